@@ -13,11 +13,14 @@ from tests.support.database import PASSWORD
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).resolve().parents[2]
-ROWLIFT = Path(os.environ.get("ROWLIFT", ROOT / "build/rowlift")).resolve()
 TIMEOUT = 120
 SANITIZER_REPORT = re.compile(
     r"(ERROR|WARNING|FATAL): \w+Sanitizer|: runtime error: |-CRITICAL \*\*"
 )
+
+
+def program():
+    return Path(os.environ.get("ROWLIFT", ROOT / "build/rowlift")).resolve()
 
 
 class Process:
@@ -29,7 +32,7 @@ class Process:
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         streams = {"stdin": subprocess.DEVNULL, "stdout": self._stdout, "stderr": self._stderr}
         self._popen = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", ROWLIFT, *self.arguments],
+            ["setpriv", "--pdeathsig", "KILL", program(), *self.arguments],
             env=os.environ | (env or {}),
             **streams | popen_options,
         )

@@ -1,0 +1,63 @@
+"""A pytest plug-in: repeats marked tests under the sanitizers, and prints the closing count."""
+
+from collections import Counter
+
+import pytest
+
+from tests.support.task import ROOT
+
+SANITIZER_ENVIRONMENT = {
+    # Sanitizers can't see into GLib's own allocator.
+    "G_SLICE": "always-malloc",
+    "G_DEBUG": "gc-friendly",
+    "ASAN_OPTIONS": "detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1:halt_on_error=1",
+    # Nor can they see the locks inside system libraries.
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:second_deadlock_stack=1:atexit_sleep_ms=0",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--sanitizers",
+        action="store_true",
+        help="repeat tests marked asan or tsan with build-asan/ or build-tsan/",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.config.getoption("sanitizers"):
+        metafunc.parametrize("build", ["plain", "asan", "tsan"], indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    def wanted(item):
+        build = item.callspec.params["build"]
+        return build == "plain" or item.get_closest_marker(build)
+
+    if config.getoption("sanitizers"):
+        items[:] = filter(wanted, items)
+
+
+@pytest.fixture(autouse=True)
+def build(request, monkeypatch):
+    name = getattr(request, "param", "plain")
+    if name != "plain":
+        monkeypatch.setenv("ROWLIFT", str(ROOT / f"build-{name}/rowlift"))
+    for variable, value in SANITIZER_ENVIRONMENT.items():
+        monkeypatch.setenv(variable, value)
+    return name
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or hasattr(config, "workerinput"):
+        return
+    counts = Counter()
+    for outcome in ("passed", "failed", "error", "skipped", "xfailed"):
+        for report in reporter.stats.get(outcome, ()):
+            # A C test program counts as the cases inside it.
+            properties = dict(getattr(report, "user_properties", ()))
+            counts.update(properties.get("cases", [outcome]))
+    failed, skipped = counts["failed"] + counts["error"], counts["skipped"] + counts["xfailed"]
+    print(f"{counts['passed']} passed, {failed} failed, {skipped} skipped")
