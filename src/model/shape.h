@@ -1,0 +1,26 @@
+/* Describes each struct of the schema once, so that one piece of code makes, frees, writes and reads them. */
+#pragma once
+
+#include "model/schema.h"
+
+#include <jansson.h>
+
+typedef struct Shape Shape;
+
+extern const Shape catalog_shape, table_shape, column_shape, index_shape, part_shape, foreign_key_shape,
+    check_shape, partition_shape, sequence_shape, object_shape, role_shape, grant_shape, step_shape,
+    remark_shape;
+
+/* A zeroed struct with empty lists. */
+void *shape_new(const Shape *shape);
+void shape_free(const Shape *shape, void *item);
+
+/* Fields that are zero or empty are left out. Field names and enum values are part of the stored format. */
+json_t *shape_to_json(const Shape *shape, const void *item);
+
+/* Sets the fields that the JSON has, and adds to the lists. */
+void shape_from_json(const Shape *shape, void *item, const json_t *json);
+
+/* The catalog as a zstd frame of JSON lines, and back. */
+GBytes *catalog_pack(const Catalog *catalog);
+Catalog *catalog_unpack(GBytes *packed, GError **error);
