@@ -1,0 +1,142 @@
+"""`check` changes nothing, and gives the fix for each failure."""
+
+import pytest
+
+from tests.support.database import PASSWORD
+from tests.support.items import assert_same_rows, create_items, objects
+from tests.support.pairs import BOTH_WAYS, EVERY_ENGINE, both_ways, four_directions, pairs
+
+
+def create_account(database, name="app"):
+    """An account that may connect and little else. Returns its URL."""
+    if database.is_postgres:
+        database.execute(f"CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}'")
+    else:
+        database.execute(
+            f"CREATE USER {name} IDENTIFIED BY '{PASSWORD}'",
+            f"GRANT SELECT ON {database.name}.* TO {name}",
+        )
+    return database.url_for(name)
+
+
+@pairs(*EVERY_ENGINE, asan=BOTH_WAYS)
+def test_passes_with_default_settings_and_changes_nothing(source, target, task):
+    create_items(source)
+    before = objects(source), objects(target)
+    assert task.call("check").stdout
+    assert task.call("check", "--json").json
+    assert (objects(source), objects(target)) == before
+
+
+@pytest.mark.parametrize(("engine", "fix"), [("postgres", "wal_level = "), ("mariadb", "log_bin")])
+def test_gives_the_setting_that_switches_the_log_on(engine, fix, new_database, new_task):
+    source, target = new_database(engine, "target"), new_database("postgres", "source")
+    create_items(source)
+    task = new_task(source, target)
+    before = objects(source), objects(target)
+    for verb in ("check", "run"):
+        assert fix in task.call(verb, expect=1).output
+    assert (objects(source), objects(target)) == before
+
+
+def test_gives_the_statement_that_switches_to_row_format(new_server, target, new_task):
+    source = new_server("mariadb", settings={"binlog-format": "MIXED"}).create_database()
+    create_items(source)
+    task = new_task(source, target)
+    assert "SET GLOBAL binlog_format" in task.call("check", expect=1).stdout
+    source.execute("SET GLOBAL binlog_format = 'ROW'")
+    task.call("check")
+
+
+@pytest.mark.parametrize("side", ["source", "target"])
+@pairs(*BOTH_WAYS, "mysql-mysql")
+def test_access_script_grants_what_is_missing(source, target, task, side, tmp_path):
+    create_items(source)
+    limited = getattr(task, side)
+    setattr(task, side, create_account(limited))
+    before = objects(source), objects(target)
+    script = tmp_path / "access.sql"
+
+    assert "GRANT" in task.call("check", "--access-script", script, expect=1).stdout
+    assert "app" in task.call("run", expect=1).output
+    assert (objects(source), objects(target)) == before
+
+    limited.execute(script.read_text())
+    task.call("check")
+    task.stream()
+    source.execute("DELETE FROM items WHERE id > 50")
+    task.cutover()
+    assert_same_rows(source, target)
+
+
+@four_directions
+def test_refuses_an_occupied_target_table(source, target, task):
+    create_items(source)
+    create_items(target, rows=3)
+    before = objects(source), objects(target), target.query("SELECT * FROM items")
+    for command in (["check"], ["run"], ["run", "--phases", "schema,load"]):
+        assert "items" in task.call(*command, expect=1).output
+    assert (objects(source), objects(target), target.query("SELECT * FROM items")) == before
+
+
+@both_ways
+def test_ignores_other_tables_on_the_target(source, target, task):
+    create_items(source)
+    create_items(target, rows=3, table="bystander")
+    task.catch_up()
+    task.call("release")
+    assert target.value("SELECT count(*) FROM bystander") == 3
+
+
+UNFIT_VALUES = [
+    ("postgres", "mariadb", "double precision", "NaN"),
+    ("postgres", "mariadb", "numeric(5,2)", "NaN"),
+    ("postgres", "mariadb", "timestamp", "infinity"),
+    ("postgres", "mariadb", "date", "0044-03-15 BC"),
+    ("mariadb", "postgres", "date", "2020-00-15"),
+]
+unfit_values = pytest.mark.parametrize(
+    ("source", "target", "type_", "value"), UNFIT_VALUES, indirect=["source", "target"]
+)
+
+
+def create_readings(source, type_):
+    source.execute(
+        f"CREATE TABLE readings (id int PRIMARY KEY, measured {type_})",
+        "INSERT INTO readings VALUES (1, NULL)",
+    )
+
+
+def assert_names_the_value(process):
+    for name in ("readings", "id=41", "measured"):
+        assert name in process.output
+
+
+@unfit_values
+def test_finds_a_value_that_the_target_cannot_hold(source, target, task, type_, value):
+    create_readings(source, type_)
+    source.execute(f"INSERT INTO readings VALUES (41, '{value}')")
+    assert_names_the_value(task.call("check", expect=1))
+    assert_names_the_value(task.copy(expect=(1, 3)))
+
+
+@pytest.mark.asan
+@unfit_values
+def test_such_a_value_stops_the_stream(source, target, task, type_, value):
+    create_readings(source, type_)
+    runner = task.stream()
+    source.execute(f"INSERT INTO readings VALUES (2, NULL), (41, '{value}')")
+    assert_names_the_value(runner.finish(3))
+    assert target.query("SELECT id FROM readings") == [(1,)]
+
+
+@unfit_values
+def test_types_rule_carries_such_a_value_as_text(source, target, new_task, type_, value):
+    create_readings(source, type_)
+    source.execute(f"INSERT INTO readings VALUES (41, '{value}')")
+    task = new_task(source, target, tables=[{"match": "readings", "types": {"measured": "text"}}])
+    task.stream()
+    source.execute(f"INSERT INTO readings VALUES (42, '{value}')")
+    task.wait()
+    assert target.column("SELECT measured FROM readings WHERE id > 1") == [value, value]
+    assert task.verify()["equal"]
