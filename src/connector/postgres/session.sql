@@ -1,0 +1,30 @@
+SELECT set_config(name, value, false)
+FROM (VALUES
+    ('array_nulls', 'on'),
+    ('bytea_output', 'hex'),
+    ('check_function_bodies', 'off'),
+    ('client_min_messages', 'error'),
+    ('DateStyle', 'ISO, YMD'),
+    ('default_transaction_deferrable', 'off'),
+    ('default_transaction_isolation', 'read committed'),
+    ('default_transaction_read_only', 'off'),
+    ('exit_on_error', 'off'),
+    ('extra_float_digits', '3'),
+    ('gin_fuzzy_search_limit', '0'),
+    ('idle_in_transaction_session_timeout', '0'),
+    ('idle_session_timeout', '0'),
+    ('IntervalStyle', 'postgres'),
+    ('jit', 'off'),
+    ('lc_monetary', 'C'),
+    ('lock_timeout', '0'),
+    ('quote_all_identifiers', 'off'),
+    ('row_security', 'off'),
+    ('standard_conforming_strings', 'on'),
+    ('synchronize_seqscans', 'off'),
+    ('TimeZone', 'UTC'),
+    ('transaction_timeout', '0'),
+    ('transform_null_equals', 'off'),
+    ('xmlbinary', 'base64'),
+    ('xmloption', 'content')
+) AS wanted (name, value)
+WHERE current_setting(name, true) IS NOT NULL
