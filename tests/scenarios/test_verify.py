@@ -121,7 +121,8 @@ def test_finds_a_difference_in_a_row_that_keeps_changing(source, target, task):
         target.execute(
             """CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql
                AS $$ BEGIN IF NEW.id = 12 THEN NEW.name = 'spoilt'; END IF; RETURN NEW; END $$""",
-            "CREATE TRIGGER s BEFORE INSERT OR UPDATE ON items FOR EACH ROW EXECUTE FUNCTION spoil()",
+            "CREATE TRIGGER s BEFORE INSERT OR UPDATE ON items "
+            "FOR EACH ROW EXECUTE FUNCTION spoil()",
             "ALTER TABLE items ENABLE ALWAYS TRIGGER s",
         )
     else:

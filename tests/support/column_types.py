@@ -164,6 +164,7 @@ def shape(sql, *texts):
     return ColumnType(sql, "bytes", [f"ST_GeomFromText('{text}')" for text in texts])
 
 
+INTEGER_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 ZERO = "0000-00-00 00:00:00"
 SET_LABELS = [f"m{n}" for n in range(64)]
 SQUARE = "((0 0,4 0,4 4,0 4,0 0))"
@@ -171,7 +172,7 @@ SQUARE = "((0 0,4 0,4 4,0 4,0 0))"
 MYSQL_TYPES = [
     *(
         integer(f"{name} {sign}", bits, unsigned=bool(sign))
-        for name, bits in dict(tinyint=8, smallint=16, mediumint=24, int=32, bigint=64).items()
+        for name, bits in INTEGER_BITS.items()
         for sign in ("", "unsigned")
     ),
     integer("tinyint(1)", 8),

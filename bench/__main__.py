@@ -1,0 +1,87 @@
+"""Times rowlift beside its peers on the same data, and prints a Markdown table."""
+
+import argparse
+import os
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from bench import backlogs, loads, verify
+from bench.measure import Case, Measurement, Plan
+
+CASES: dict[str, Case] = {
+    "load-mariadb-postgres": loads.mariadb_to_postgres,
+    "load-mariadb": loads.mariadb_to_mariadb,
+    "load-postgres": loads.postgres_to_postgres,
+    "backlog-pgbench": backlogs.pgbench,
+    "backlog-uniform": backlogs.uniform_keys,
+    "backlog-mariadb": backlogs.mariadb,
+    "verify-mariadb": verify.mariadb,
+}
+
+HEADINGS = ["Work", "Tool", "Seconds", "Range", "Ratio"]
+HEADINGS += ["Tool CPU s", "Source CPU s", "Target CPU s", "Peak MB"]
+
+LEGEND = """\
+Medians of {plan.repeat} runs at scale {plan.scale:g}; servers and tool share {cores} cores.
+Ratio is the tool's time divided by that of the case's first row. Peak MB is the tool's largest
+process. Native replication runs inside the servers. Plain SQL checked every result."""
+
+
+def median(values: Iterable[float | None], digits: int = 1) -> str:
+    known = [value for value in values if value is not None]
+    return f"{statistics.median(known):.{digits}f}" if known else "-"
+
+
+def run_case(name: str, plan: Plan) -> Iterator[list[str]]:
+    """Yields a row of the table for each tool."""
+    by_tool: dict[str, list[Measurement]] = defaultdict(list)
+    for run in CASES[name](plan):
+        print(f"{name}: {run.tool}: {run.seconds:.2f} s", file=sys.stderr)
+        by_tool[run.tool].append(run)
+
+    title, baseline = CASES[name].__doc__ or name, 0.0
+    for tool, runs in by_tool.items():
+        seconds = [run.seconds for run in runs]
+        baseline = baseline or statistics.median(seconds)
+        yield [
+            title,
+            tool.replace("|", "\\|"),
+            median(seconds, 2),
+            f"{min(seconds):.2f} to {max(seconds):.2f}",
+            f"{statistics.median(seconds) / baseline:.2f}",
+            median(run.tool_cpu for run in runs),
+            median(run.source_cpu for run in runs),
+            median(run.target_cpu for run in runs),
+            median((run.peak_megabytes for run in runs), 0),
+        ]
+        title = ""
+
+
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(HEADINGS, *rows, strict=True)]
+    for row in (HEADINGS, ["-" * width for width in widths], *rows):
+        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--only", action="append", choices=CASES, help="may be given again")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each tool (default 3)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the size of the data")
+    parser.add_argument("--no-peers", action="store_true", help="time rowlift alone")
+    options = parser.parse_args()
+    plan = Plan(options.repeat, options.scale, peers=not options.no_peers)
+
+    rows: list[list[str]] = []
+    try:
+        for name in options.only or CASES:
+            rows += run_case(name, plan)
+    finally:  # A case that fails doesn't cost the figures of those before it.
+        print_table(rows)
+    print("\n" + LEGEND.format(plan=plan, cores=os.cpu_count()))
+
+
+if __name__ == "__main__":
+    main()
