@@ -1,0 +1,155 @@
+/* Partitions, which are given to the table while it is empty. */
+#include "connector/mysql/schema/planning.h"
+
+typedef struct {
+    char *name;
+    GPtrArray *values; /* char: the target's literals; none for the default partition */
+} Bound;
+
+static void bound_free(Bound *bound) {
+    g_free(bound->name);
+    g_ptr_array_unref(bound->values);
+    g_free(bound);
+}
+
+static bool has_part(const Index *index, int column) {
+    EACH (IndexPart, part, index->parts)
+        if (part->column == column && !part->prefix)
+            return !attribute_get(index->attributes, "long_unique");
+    return false;
+}
+
+static bool suits_method(const Column *column, PartitionMethod method) {
+    NativeType native = native_type_parse(column->native_type);
+    TypeKind kind = native.type.kind;
+    if (method == PARTITION_HASH)
+        return native.storage != STORAGE_LOB;
+    /* Text would not be in the source's order. */
+    return kind == TYPE_INTEGER || kind == TYPE_DATE || kind == TYPE_TIMESTAMP ||
+           (method == PARTITION_LIST && native.storage == STORAGE_VARYING);
+}
+
+static const char *obstacle(const Plan *plan, const Table *table) {
+    if (g_hash_table_contains(plan->linked, table))
+        return "a partitioned table on the target can't be at either end of a foreign key";
+    if (!table->partitions->len)
+        return "it has no partitions";
+    EACH (IndexPart, part, table->partition_key) {
+        if (part->column < 0 ||
+            !suits_method(table_column(table->target, (guint)part->column), table->partition_method))
+            return "the target can't partition by such a key";
+        EACH (Index, index, table->target->indexes)
+            if (index->unique && !has_part(index, part->column))
+                return "the target wants the partition key in every unique index";
+    }
+    return NULL;
+}
+
+static bool add_bound(Plan *plan, const Table *table, const Partition *partition, GPtrArray *bounds,
+                      GError **error) {
+    g_autofree char *scope = g_strdup_printf("%d", table->id);
+    Bound *bound = g_new(Bound, 1);
+    *bound = (Bound){
+        plan_name(plan, part_of(table, "partition", partition->name), "partition", scope, partition->name),
+        list_new(g_free)};
+    g_ptr_array_add(bounds, bound);
+    EACH (char, value, partition->values) {
+        const IndexPart *part = table->partition_key->pdata[value_at % table->partition_key->len];
+        bool is_literal = word_listed("MAXVALUE NULL", value);
+        g_autofree char *literal = is_literal
+                                       ? g_ascii_strup(value, -1)
+                                       : plan_value(plan, table, part->column, value, &is_literal, error);
+        if (!is_literal || strcasestr(value, "infinity"))
+            return fail(error, ERROR_FAILED, "the target has no such bound as %s", value);
+        g_ptr_array_add(bound->values, g_steal_pointer(&literal));
+    }
+    return true;
+}
+
+/* Bounds are integers, or dates that are in order as text. */
+static int compare_literals(const char *a, const char *b) {
+    if (*a == 'M' || *b == 'M')
+        return (*a == 'M') - (*b == 'M');
+    if (*a == '\'')
+        return strcmp(a, b);
+    int64_t first = g_ascii_strtoll(a, NULL, 10), second = g_ascii_strtoll(b, NULL, 10);
+    return (first > second) - (first < second);
+}
+
+static int compare_bounds(const void *a, const void *b) {
+    const GPtrArray *first = (*(Bound *const *)a)->values, *second = (*(Bound *const *)b)->values;
+    int order = !first->len - !second->len;
+    for (guint i = 0; !order && i < MIN(first->len, second->len); i++)
+        order = compare_literals(first->pdata[i], second->pdata[i]);
+    return order;
+}
+
+static void append_bound(GString *sql, const Table *table, const Bound *bound) {
+    bool is_range = table->partition_method == PARTITION_RANGE;
+    ddl_append(sql, "PARTITION %I", bound->name);
+    if (table->partition_method == PARTITION_HASH)
+        return;
+    if (!is_range && !bound->values->len) {
+        ddl_append(sql, " DEFAULT");
+        return;
+    }
+    ddl_append(sql, is_range ? " VALUES LESS THAN " : " VALUES IN ");
+    for (guint i = 0; i < (is_range ? table->partition_key->len : bound->values->len); i++)
+        ddl_append(sql, "%s%s", i ? ", " : "(",
+                   i < bound->values->len ? bound->values->pdata[i] : "MAXVALUE");
+    ddl_append(sql, ")");
+}
+
+static bool reaches_the_end(const Bound *bound) {
+    return !bound->values->len || g_str_equal(bound->values->pdata[0], "MAXVALUE");
+}
+
+/* Only upper bounds are kept, so a row from a gap between ranges goes to the next partition. */
+static char *map_partitioning(Plan *plan, const Table *table, GError **error) {
+    static const char *const methods[] = {
+        [PARTITION_RANGE] = "RANGE COLUMNS", [PARTITION_LIST] = "LIST COLUMNS", [PARTITION_HASH] = "KEY"};
+    bool is_range = table->partition_method == PARTITION_RANGE;
+    g_autoptr(GPtrArray) bounds = list_new(bound_free);
+    EACH (Partition, partition, table->partitions)
+        if (!add_bound(plan, table, partition, bounds, error))
+            return NULL;
+    if (is_range)
+        g_ptr_array_sort(bounds, compare_bounds);
+    GString *sql = g_string_new(NULL);
+    ddl_append(sql, "PARTITION BY %s ", methods[table->partition_method]);
+    EACH (IndexPart, part, table->partition_key)
+        ddl_append(sql, "%s%I", part_at ? ", " : "(", table_column(table->target, (guint)part->column)->name);
+    EACH (Bound, bound, bounds) {
+        append_bound(g_string_append(sql, bound_at ? ", " : ") ("), table, bound);
+        if (is_range && reaches_the_end(bound))
+            break;
+    }
+    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+}
+
+static char *partitioning_for(Plan *plan, const Table *table, GError **error) {
+    const char *reason = plan->same_engine ? NULL : obstacle(plan, table);
+    EACH (Partition, partition, table->partitions)
+        if (partition->is_default && table->partition_method == PARTITION_LIST &&
+            !plan_target_is(plan, 0, 100202))
+            reason = "the target's lists have no default partition";
+    if (reason) {
+        fail(error, ERROR_FAILED, "%s", reason);
+        return NULL;
+    }
+    return plan->same_engine ? g_strdup(attribute_get(table->attributes, "partitioning"))
+                             : map_partitioning(plan, table, error);
+}
+
+void plan_partitions(Plan *plan, const Table *table) {
+    if (table->partition_method == PARTITION_NONE)
+        return;
+    Subject subject = part_of(table, "partitions", NULL);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *clause = partitioning_for(plan, table, &error);
+    if (clause)
+        plan_step(plan, STAGE_CREATE, table, subject, true, "ALTER TABLE %Q %s", table->target->schema,
+                  table->target->name, clause);
+    else
+        plan_changed(plan, subject, "it arrives as one plain table: %s", error->message);
+}

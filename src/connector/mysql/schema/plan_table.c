@@ -1,0 +1,191 @@
+/* CREATE TABLE, and the steps that give a table its last form after cutover. */
+#include "connector/mysql/schema/planning.h"
+
+enum { COMMENT_CHARACTERS = 2048 };
+
+static void append_type(GString *sql, const Table *target, const Column *column) {
+    ddl_append(sql, "%I %s", column->name, column->native_type);
+    if (attribute_get(column->attributes, "compressed"))
+        ddl_append(sql, " COMPRESSED");
+    if (column->collation &&
+        (attribute_get(column->attributes, "own_charset") ||
+         !g_str_equal(column->collation, attribute_get(target->attributes, "collation"))))
+        ddl_append(sql, " CHARACTER SET %I COLLATE %I", column->charset, column->collation);
+}
+
+void append_column(GString *sql, const Plan *plan, const Table *target, const Column *column,
+                   bool with_late_default) {
+    bool is_mariadb = plan->connection->is_mariadb;
+    const char *srid = attribute_get(column->attributes, "srid"),
+               *check = attribute_get(column->attributes, "check");
+    const char *options = attribute_get(column->attributes, "options");
+    append_type(sql, target, column);
+    if (srid && is_mariadb)
+        ddl_append(sql, " REF_SYSTEM_ID = %s", srid);
+    if (column->generated)
+        ddl_append(sql, " GENERATED ALWAYS AS (%s) %s", column->generated_sql,
+                   column->generated == GENERATED_STORED ? "STORED" : "VIRTUAL");
+    if (!column->generated || !is_mariadb)
+        ddl_append(sql, column->nullable ? " NULL" : " NOT NULL");
+    if (srid && !is_mariadb)
+        ddl_append(sql, " SRID %s", srid);
+    if (column->default_sql && (with_late_default || !attribute_get(column->attributes, "late_default")))
+        ddl_append(sql, " DEFAULT %s", column->default_sql);
+    if (column->on_update_now)
+        ddl_append(sql, " ON UPDATE CURRENT_TIMESTAMP(%d)",
+                   native_type_parse(column->native_type).type.scale);
+    ddl_append(sql, "%s%s", column->identity ? " AUTO_INCREMENT" : "", column->invisible ? " INVISIBLE" : "");
+    if (column->comment)
+        ddl_append(sql, " COMMENT %L", column->comment);
+    if (options)
+        ddl_append(sql, " %s", options);
+    if (check)
+        ddl_append(sql, " CHECK (%s)", check);
+    /* On MySQL each MODIFY would add one more. */
+    else if (attribute_get(column->attributes, "json_check") && (is_mariadb || !with_late_default))
+        ddl_append(sql, " CHECK (json_valid(%I))", column->name);
+}
+
+static void append_parts(GString *sql, const Plan *plan, const Table *table) {
+    const Table *target = table->target;
+    const char *period = plan->same_flavor ? attribute_get(table->attributes, "period") : NULL;
+    EACH (Column, column, target->columns) {
+        g_string_append(sql, column_at ? ",\n  " : "\n  ");
+        append_column(sql, plan, target, column, false);
+    }
+    if (period)
+        ddl_append(sql, ",\n  %s", period);
+    EACH (Index, index, target->indexes)
+        if (attribute_get(index->attributes, "with_table"))
+            append_index(g_string_append(sql, ",\n  "), plan, target, index);
+    EACH (Check, check, target->checks)
+        if (plan->same_flavor)
+            append_check(g_string_append(sql, ",\n  "), check);
+}
+
+static bool is_portable_option(const char *option) {
+    Lexer lexer = ddl_lexer(option, -1);
+    return !lexer_at(&lexer, "ROW_FORMAT = PAGE") &&
+           lexer_at_any(&lexer,
+                        "ROW_FORMAT KEY_BLOCK_SIZE STATS_PERSISTENT STATS_AUTO_RECALC STATS_SAMPLE_PAGES "
+                        "MIN_ROWS MAX_ROWS AVG_ROW_LENGTH PACK_KEYS CHECKSUM DELAY_KEY_WRITE");
+}
+
+static void append_own_options(GString *sql, Plan *plan, const Table *table) {
+    const char *options = attribute_get(table->attributes, "options");
+    g_auto(GStrv) list = g_strsplit(options ? options : "", "\n", -1);
+    for (char **option = list; *option; option++) {
+        if (plan->same_flavor || is_portable_option(*option))
+            ddl_append(sql, " %s", *option);
+        else if (strcasestr(*option, "ENCRYPT"))
+            plan_leave(plan, part_of(table, "table option", NULL), *option,
+                       "the target has its own way to encrypt a table");
+        else
+            plan_changed(plan, part_of(table, "table", NULL), "it arrives without %s", *option);
+    }
+}
+
+/* Rows and their place in the log must commit together, so every table is InnoDB until the task has retired.
+ */
+static void plan_engine(Plan *plan, const Table *table, const char *engine) {
+    const Table *target = table->target;
+    if (!word_listed(plan->engines, engine) ||
+        !word_listed("MyISAM Aria MEMORY ARCHIVE CSV ROCKSDB TokuDB", engine)) {
+        plan_changed(plan, part_of(table, "table", NULL),
+                     "its rows arrive in an InnoDB table, rather than one of %s", engine);
+        return;
+    }
+    const char *counter_index = attribute_get(target->attributes, "counter_index");
+    g_autoptr(GString) sql = g_string_new(NULL);
+    ddl_append(sql, "ALTER TABLE %Q ENGINE = %I", target->schema, target->name, engine);
+    append_own_options(sql, plan, table);
+    if (counter_index)
+        ddl_append(sql, ", DROP KEY %I", counter_index);
+    plan_step(plan, STAGE_VALIDATE, table, part_of(table, "storage engine", NULL), true, "%s", sql->str);
+}
+
+static void append_period_columns(GString *sql, const Table *table) {
+    const char *names[2] = {0};
+    EACH (Column, column, table->columns) {
+        const char *role = attribute_get(column->attributes, "system_time");
+        if (!role)
+            continue;
+        names[g_str_equal(role, "end")] = column->name;
+        ddl_append(sql, "DROP COLUMN %I, ADD COLUMN %I %s GENERATED ALWAYS AS ROW %s%s COMMENT %L ",
+                   column->name, column->name, column->native_type, role,
+                   column->invisible ? " INVISIBLE" : "", column->comment ? column->comment : "");
+        ddl_append(sql, column_at ? "AFTER %I, " : "FIRST, ",
+                   column_at ? table_column(table, column_at - 1)->name : NULL);
+    }
+    if (names[0] && names[1])
+        ddl_append(sql, "ADD PERIOD FOR SYSTEM_TIME (%I, %I), ", names[0], names[1]);
+}
+
+/* Versioning starts after cutover, so that the history holds nothing of the migration's own writes. */
+static void plan_versioning(Plan *plan, const Table *table) {
+    const Table *target = table->target;
+    Subject subject = part_of(table, "system versioning", NULL);
+    const char *partitioning = attribute_get(table->attributes, "history_partitioning");
+    g_autoptr(GString) columns = g_string_new(NULL);
+    append_period_columns(columns, table);
+    plan_step(
+        plan, STAGE_VALIDATE, table, subject, true,
+        "IF NOT EXISTS (SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = %L AND TABLE_NAME = %L "
+        "AND TABLE_TYPE = 'SYSTEM VERSIONED') THEN ALTER TABLE %Q %sADD SYSTEM VERSIONING; END IF",
+        target->schema, target->name, target->schema, target->name, columns->str);
+    EACH (Column, column, table->columns) {
+        if (!attribute_get(column->attributes, "unversioned"))
+            continue;
+        append_column(g_string_truncate(columns, 0), plan, target, table_column(target, column_at), true);
+        plan_step(plan, STAGE_VALIDATE, table, subject, true,
+                  "SET STATEMENT system_versioning_alter_history = KEEP FOR ALTER TABLE %Q MODIFY %s WITHOUT "
+                  "SYSTEM VERSIONING",
+                  target->schema, target->name, columns->str);
+    }
+    if (partitioning)
+        plan_step(plan, STAGE_VALIDATE, table, subject, true, "ALTER TABLE %Q %s", target->schema,
+                  target->name, partitioning);
+}
+
+static void plan_late_defaults(Plan *plan, const Table *table) {
+    const Table *target = table->target;
+    EACH (Column, column, target->columns) {
+        if (!attribute_get(column->attributes, "late_default"))
+            continue;
+        g_autoptr(GString) sql = g_string_new(NULL);
+        append_column(sql, plan, target, column, true);
+        plan_step(plan, STAGE_CREATE, table, part_of(table, "default", table_column(table, column_at)->name),
+                  true, "ALTER TABLE %Q MODIFY %s", target->schema, target->name, sql->str);
+    }
+}
+
+void plan_table_steps(Plan *plan, const Table *table) {
+    Table *target = table->target;
+    Subject subject = part_of(table, "table", NULL);
+    const char *engine = plan->same_engine ? attribute_get(table->attributes, "engine") : NULL;
+    const char *placement = plan->same_engine ? attribute_get(table->attributes, "placement") : NULL;
+    const char *collation = attribute_get(target->attributes, "collation");
+    bool is_innodb = !engine || g_ascii_strcasecmp(engine, "InnoDB") == 0;
+    g_autofree char *charset = collation_charset(collation);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    ddl_append(sql, "CREATE TABLE %Q (", target->schema, target->name);
+    append_parts(sql, plan, table);
+    ddl_append(sql, "\n) ENGINE = InnoDB DEFAULT CHARSET = %I COLLATE = %I", charset, collation);
+    if (!plan->same_engine)
+        ddl_append(sql, " ROW_FORMAT = DYNAMIC");
+    else if (is_innodb)
+        append_own_options(sql, plan, table);
+    if ((target->comment = plan_comment(plan, subject, table->comment, COMMENT_CHARACTERS)))
+        ddl_append(sql, " COMMENT = %L", target->comment);
+    if (placement)
+        plan_changed(plan, subject, "it is stored in the target's usual place, without %s", placement);
+    step_takes_name(plan_step(plan, STAGE_CREATE, table, subject, false, "%s", sql->str), "table",
+                    target->schema, target->name);
+    attribute_set(&target->attributes, "engine", "InnoDB");
+
+    plan_late_defaults(plan, table);
+    if (!is_innodb)
+        plan_engine(plan, table, engine);
+    if (plan->same_flavor && attribute_get(table->attributes, "system_versioned"))
+        plan_versioning(plan, table);
+}
