@@ -1,0 +1,305 @@
+#include "connector/mysql/field.h"
+
+#include "base/buffer.h"
+#include "base/log.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { SHOWN_KEY_BYTES = 80 };
+
+typedef struct {
+    const char *name;
+    MyStorage storage;
+    bool padded;
+} NativeType;
+
+static const NativeType native_types[] = {
+    {"tinyint", STORAGE_INTEGER},   {"smallint", STORAGE_INTEGER},
+    {"mediumint", STORAGE_INTEGER}, {"int", STORAGE_INTEGER},
+    {"integer", STORAGE_INTEGER},   {"bigint", STORAGE_INTEGER},
+    {"bool", STORAGE_INTEGER},      {"boolean", STORAGE_INTEGER},
+    {"decimal", STORAGE_DECIMAL},   {"numeric", STORAGE_DECIMAL},
+    {"float", STORAGE_FLOAT},       {"double", STORAGE_DOUBLE},
+    {"real", STORAGE_DOUBLE},       {"bit", STORAGE_BIT},
+    {"year", STORAGE_YEAR},         {"date", STORAGE_DATE},
+    {"datetime", STORAGE_DATE},     {"timestamp", STORAGE_DATE},
+    {"time", STORAGE_TIME},         {"char", STORAGE_TEXT, true},
+    {"varchar", STORAGE_TEXT},      {"binary", STORAGE_BYTES, true},
+    {"varbinary", STORAGE_BYTES},   {"enum", STORAGE_ENUM},
+    {"set", STORAGE_SET},           {"json", STORAGE_JSON},
+};
+
+bool my_charset_is_utf8(const char *charset) {
+    return !charset || g_str_has_prefix(charset, "utf8");
+}
+
+static void read_native_type(MyField *field) {
+    const char *type = field->column->native_type;
+    size_t length = strcspn(type, "( ");
+    if (type[length] == '(') {
+        char *rest;
+        field->size = (int)strtol(type + length + 1, &rest, 10);
+        field->scale = *rest == ',' ? (int)strtol(rest + 1, NULL, 10) : 0;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(native_types); i++) {
+        const NativeType *known = &native_types[i];
+        if (strlen(known->name) != length || g_ascii_strncasecmp(known->name, type, length) != 0)
+            continue;
+        field->storage = known->storage;
+        field->padded = known->padded || (known->storage <= STORAGE_DOUBLE && strstr(type, "zerofill"));
+        field->large = known->storage == STORAGE_JSON;
+        return;
+    }
+    field->storage = strstr(type, "text")                     ? STORAGE_TEXT
+                     : strstr(type, "blob")                   ? STORAGE_BYTES
+                     : field->column->type.kind == TYPE_BYTES ? STORAGE_SPATIAL
+                                                              : STORAGE_PRINTED;
+    field->large = field->storage != STORAGE_PRINTED;
+}
+
+MyField my_field_of(const Table *table, guint place, bool is_mariadb) {
+    const Column *column = table_column(table, place);
+    MyField field = {.column = column, .place = place};
+    read_native_type(&field);
+    if (field.storage == STORAGE_JSON && is_mariadb)
+        field.storage = STORAGE_TEXT;
+    bool labelled = field.storage == STORAGE_ENUM || field.storage == STORAGE_SET;
+    bool text = field.storage == STORAGE_TEXT, utf8 = my_charset_is_utf8(column->charset);
+    field.raw = field.storage == STORAGE_BYTES || field.storage == STORAGE_SPATIAL ||
+                ((text || labelled) && g_strcmp0(column->charset, "binary") == 0) ||
+                (text && (column->type.kind == TYPE_BYTES || (column->native && !utf8)));
+    field.recoded = (text || labelled) && !field.raw && !utf8;
+    field.has_blank = field.storage == STORAGE_ENUM && column->type.kind == TYPE_ENUM &&
+                      !g_ptr_array_find_with_equal_func(column->type.labels, "", g_str_equal, NULL);
+    return field;
+}
+
+GArray *my_fields_new(void) {
+    return g_array_new(FALSE, FALSE, sizeof(MyField));
+}
+
+void my_fields_add(GArray *fields, const MyConnection *connection, const Table *table, guint place) {
+    MyField field = my_field_of(table, place, connection->is_mariadb);
+    g_array_append_val(fields, field);
+}
+
+GArray *my_fields_at(const MyConnection *connection, const Table *table, const GArray *places) {
+    GArray *fields = my_fields_new();
+    for (guint i = 0; i < places->len; i++)
+        my_fields_add(fields, connection, table, (guint)g_array_index(places, int, i));
+    return fields;
+}
+
+/* Whether a digit other than 0 comes after the first `digits` of the fraction. */
+static bool fraction_exceeds(Value value, int digits) {
+    const char *point = value.size ? memchr(value.data, '.', (size_t)value.size) : NULL;
+    if (!point)
+        return false;
+    for (int64_t i = point - value.data + 1 + digits; i < value.size && g_ascii_isdigit(value.data[i]); i++)
+        if (value.data[i] != '0')
+            return true;
+    return false;
+}
+
+static int significant_digits(Value value) {
+    int seen = 0, significant = 0;
+    for (int64_t i = 0; i < value.size && g_ascii_tolower(value.data[i]) != 'e'; i++) {
+        if (value.data[i] > '0' && value.data[i] <= '9')
+            significant = ++seen;
+        else if (value.data[i] == '0' && seen)
+            seen++;
+    }
+    return significant;
+}
+
+static bool float_rounds(const MyField *field, Value value) {
+    const Type *type = &field->column->type;
+    if (type->kind != TYPE_FLOAT)
+        return significant_digits(value) > (field->storage == STORAGE_FLOAT ? FLT_DIG : DBL_DIG);
+    if (field->storage == STORAGE_DOUBLE || type->bits == 32)
+        return false;
+    double number = value_to_double(value, 64);
+    return fabs(number) <= FLT_MAX && (double)(float)number != number;
+}
+
+static bool integer_rounds(const MyField *field, Value value) {
+    TypeKind kind = field->column->type.kind;
+    if (kind == TYPE_INTEGER || kind == TYPE_BOOLEAN)
+        return false;
+    double number = value_to_double(value, 64);
+    return number != floor(number) || (kind != TYPE_FLOAT && fraction_exceeds(value, 0));
+}
+
+const char *my_field_loses(const MyField *field, Value value) {
+    if (value.size <= 0)
+        return NULL;
+    bool pads = field->padded && !field->column->type.fixed;
+    switch (field->storage) {
+    case STORAGE_INTEGER: return integer_rounds(field, value) ? "its fraction" : NULL;
+    case STORAGE_FLOAT:
+    case STORAGE_DOUBLE: return float_rounds(field, value) ? "some of its digits" : NULL;
+    case STORAGE_DATE:
+    case STORAGE_TIME: return fraction_exceeds(value, field->size) ? "a fraction of a second" : NULL;
+    case STORAGE_TEXT:
+        return pads && !field->raw && value.data[value.size - 1] == ' ' ? "its trailing spaces" : NULL;
+    case STORAGE_BYTES: return pads && value.size < field->size ? "its length" : NULL;
+    default: return NULL;
+    }
+}
+
+void my_append_selection(GString *sql, const MyField *field, const char *name) {
+    const char *pattern = "%I";
+    switch (field->storage) {
+    case STORAGE_INTEGER:
+    case STORAGE_DECIMAL: pattern = field->padded ? "%I+0" : "%I"; break;
+    /* The product is a double with no fixed scale, which the server prints in full. */
+    case STORAGE_FLOAT: pattern = "%I*1e0"; break;
+    case STORAGE_DOUBLE: pattern = field->size || field->padded ? "%I*1e0" : "%I"; break;
+    case STORAGE_BIT:
+        pattern = field->column->type.kind == TYPE_BITS ? "LPAD(BIN(%I),%d,'0')" : "%I+0";
+        break;
+    /* YEAR(2) shows two digits, and YEAR() takes its year 0 for 1900. */
+    case STORAGE_YEAR: pattern = field->size == 2 ? "YEAR(%I)*(YEAR(%I)>1900)" : "%I+0"; break;
+    default: break;
+    }
+    if (field->storage == STORAGE_BIT)
+        sql_append(sql, DIALECT_MYSQL, pattern, name, MAX(field->size, 1));
+    else
+        sql_append(sql, DIALECT_MYSQL, pattern, name, name);
+}
+
+/* The server reads every float as a double, so a FLOAT's shortest digits would be rounded twice. */
+static Value widen_float(const MyField *field, Value value, char *text) {
+    double number = value_to_double(value, 32);
+    if (!isfinite(number))
+        return value;
+    /* FLOAT(m,d) rounds its greatest values up to one that it refuses. */
+    if (field->storage == STORAGE_FLOAT && field->size) {
+        double limit = pow(10, field->size - field->scale) - pow(10, -field->scale);
+        if (fabs(number) > limit && fabs(number) == (float)limit)
+            number = copysign(limit, number);
+    }
+    return (Value){text, snprintf(text, NUMBER_TEXT_SIZE, "%.17g", number)};
+}
+
+static Value bits_as_number(Value value, char *text) {
+    uint64_t number = 0;
+    for (int64_t i = 0; i < value.size; i++) {
+        /* More than 64 bits: a number that no BIT takes */
+        if (number >> 63)
+            return value_of("1e30");
+        number = number << 1 | (value.data[i] == '1');
+    }
+    return (Value){text, (int64_t)format_unsigned(text, number)};
+}
+
+/* The text that the server takes for the value, which may be put in `text`. */
+static inline Value stored_form(const MyField *field, Value value, char *text) {
+    const Type *type = &field->column->type;
+    switch (field->storage) {
+    case STORAGE_FLOAT:
+    case STORAGE_DOUBLE:
+        return type->kind == TYPE_FLOAT && type->bits == 32 ? widen_float(field, value, text) : value;
+    case STORAGE_BIT: return type->kind == TYPE_BITS ? bits_as_number(value, text) : value;
+    /* As text, 0 is the year 2000. */
+    case STORAGE_YEAR: return value_equal(value, value_of("0")) ? value_of("0000") : value;
+    default: return value;
+    }
+}
+
+static int64_t skip_digits(Value value, int64_t at) {
+    while (at < value.size && g_ascii_isdigit(value.data[at]))
+        at++;
+    return at;
+}
+
+/* Whether it can stand in SQL without quotes. */
+static bool is_number(Value value, bool *has_exponent) {
+    int64_t start = value.size && value.data[0] == '-', at = skip_digits(value, start);
+    if (at == start)
+        return false;
+    if (at < value.size && value.data[at] == '.')
+        at = skip_digits(value, at + 1);
+    *has_exponent = at + 1 < value.size && g_ascii_tolower(value.data[at]) == 'e';
+    if (!*has_exponent)
+        return at == value.size;
+    start = at + 1 + (value.data[at + 1] == '-' || value.data[at + 1] == '+');
+    return start < value.size && skip_digits(value, start) == value.size;
+}
+
+void my_append_constant(GString *sql, const MyField *field, Value value) {
+    if (value.size < 0) {
+        g_string_append(sql, value_is_null(value) ? "NULL" : "DEFAULT");
+        return;
+    }
+    char text[NUMBER_TEXT_SIZE];
+    bool has_exponent;
+    value = stored_form(field, value, text);
+    if (field->storage <= STORAGE_YEAR && is_number(value, &has_exponent)) {
+        buffer_append(sql, value.data, (size_t)value.size);
+        if (!has_exponent && (field->storage == STORAGE_FLOAT || field->storage == STORAGE_DOUBLE))
+            buffer_append(sql, "e0", 2);
+        sql->str[sql->len] = '\0';
+        return;
+    }
+    if (field->raw)
+        buffer_append(sql, "_binary", strlen("_binary"));
+    sql_append_literal(sql, DIALECT_MYSQL, value.data, value.size);
+}
+
+/* Whether any of the eight bytes is a backslash, or below 11 as tab and newline are. */
+static inline bool may_need_escape(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101, backslashes = word ^ (ones * '\\');
+    return (((word - ones * 11) & ~word) | ((backslashes - ones) & ~backslashes)) & (ones * 0x80);
+}
+
+void my_append_loaded(GString *data, const MyField *field, Value value) {
+    if (value.size < 0) {
+        buffer_append(data, "\\N", 2);
+        return;
+    }
+    char text[NUMBER_TEXT_SIZE];
+    value = stored_form(field, value, text);
+    char *out = buffer_reserve(data, 2 * (size_t)value.size);
+    for (int64_t at = 0; at < value.size;) {
+        uint64_t word = 0;
+        if (value.size - at >= 8)
+            memcpy(&word, value.data + at, 8);
+        if (!may_need_escape(word)) {
+            memcpy(out, &word, 8);
+            out += 8;
+            at += 8;
+            continue;
+        }
+        for (int64_t end = MIN(at + 8, value.size); at < end; at++) {
+            char byte = value.data[at];
+            if (byte == '\\' || byte == '\t' || byte == '\n')
+                *out++ = '\\';
+            *out++ = byte == '\t' ? 't' : byte == '\n' ? 'n' : byte;
+        }
+    }
+    data->len = (size_t)(out - data->str);
+}
+
+const char *my_field_decoder(const MyField *field) {
+    if (field->storage == STORAGE_BIT)
+        return "CAST(%s AS UNSIGNED)";
+    bool needs_text = field->recoded || field->storage == STORAGE_JSON || field->storage == STORAGE_PRINTED;
+    return needs_text ? "CONVERT(%s USING utf8mb4)" : NULL;
+}
+
+bool my_blame_value(GError **error, const Table *table, const Value *row, const MyField *field) {
+    g_autoptr(GString) where = g_string_new_len(NULL, 0);
+    for (guint part = 0; part < table->key->len; part++) {
+        guint place = table_key_column(table, part);
+        if (row[place].size < 0)
+            continue;
+        g_autofree char *shown = printable(row[place].data, MIN(row[place].size, SHOWN_KEY_BYTES));
+        g_string_append_printf(where, "%s%s=%s", where->len ? ", " : ", row ",
+                               table_column(table, place)->name, shown);
+    }
+    g_autofree char *label = table_label(table);
+    return error_context(error, "%s%s, column \"%s\"", label, where->str, field->column->name);
+}
