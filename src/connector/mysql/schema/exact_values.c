@@ -25,11 +25,26 @@ static uint64_t label_number(const Column *column, guint place) {
     return column->type.kind == TYPE_SET ? (uint64_t)1 << place : place + 1;
 }
 
-/* A temporary table is the session's own, and is not in a row-format log. */
+/* A temporary table is the session's own, and is not in a row-format log. Only LIKE copies a FLOAT's default
+ * exactly, but it refuses some tables. */
 static bool create_probe(MyConnection *connection, const Table *table, const Column *column, GError **error) {
-    return my_run(connection, error, "DROP TEMPORARY TABLE IF EXISTS %Q", table->schema, PROBE) &&
-           my_run(connection, error, "CREATE TEMPORARY TABLE %Q SELECT %I AS v FROM %Q LIMIT 0",
-                  table->schema, PROBE, column->name, table->schema, table->name);
+    if (!my_run(connection, error, "DROP TEMPORARY TABLE IF EXISTS %Q", table->schema, PROBE))
+        return false;
+    return (column->type.kind == TYPE_FLOAT && my_run(connection, NULL, "CREATE TEMPORARY TABLE %Q LIKE %Q",
+                                                      table->schema, PROBE, table->schema, table->name)) ||
+           my_run(connection, error, "CREATE TEMPORARY TABLE %Q SELECT %I FROM %Q LIMIT 0", table->schema,
+                  PROBE, column->name, table->schema, table->name);
+}
+
+/* Stores a value of the column's type, and reads it back. */
+static MyResult *query_probe(MyConnection *connection, const Table *table, const Column *column,
+                             const char *value, GError **error) {
+    g_autofree char *name = ddl_format("%I", column->name), *stored = readable(column, name);
+    if (!create_probe(connection, table, column, error) ||
+        !my_run(connection, error, "INSERT IGNORE INTO %Q (%s) VALUES (%s)", table->schema, PROBE, name,
+                value))
+        return NULL;
+    return my_query(connection, error, "SELECT %s FROM %Q", stored, table->schema, PROBE);
 }
 
 static MyResult *query_label(MyConnection *connection, const Table *table, const Column *column, guint place,
@@ -44,15 +59,11 @@ static MyResult *query_label(MyConnection *connection, const Table *table, const
             continue;
         return rows;
     }
-    if (!create_probe(connection, table, column, error)) {
-        if (was_denied(connection))
-            error_hint(error, "grant CREATE TEMPORARY TABLES on the database %s to the source's user",
-                       table->schema);
-        return NULL;
-    }
-    if (!my_run(connection, error, "INSERT INTO %Q VALUES (%s)", table->schema, PROBE, number))
-        return NULL;
-    return my_query(connection, error, "SELECT %s FROM %Q", value, table->schema, PROBE);
+    MyResult *rows = query_probe(connection, table, column, number, error);
+    if (!rows && was_denied(connection))
+        error_hint(error, "grant CREATE TEMPORARY TABLES on the database %s to the source's user",
+                   table->schema);
+    return rows;
 }
 
 static GString *first_bytes(MyResult *rows) {
@@ -96,13 +107,8 @@ static GString *query_default(MyConnection *connection, const Table *table, cons
         g_autoptr(MyResult) rows = my_query(connection, NULL, "SELECT %s FROM %s", value, source);
         exact = first_bytes(rows);
     }
-    if (exact || !create_probe(connection, table, column, NULL) ||
-        !my_run(connection, NULL, "INSERT INTO %Q VALUES ()", table->schema, PROBE))
-        return exact;
-    g_autofree char *stored = readable(column, "v");
-    g_autoptr(MyResult) probed =
-        my_query(connection, NULL, "SELECT %s FROM %Q", stored, table->schema, PROBE);
-    return first_bytes(probed);
+    g_autoptr(MyResult) probed = exact ? NULL : query_probe(connection, table, column, "DEFAULT", NULL);
+    return exact ? exact : first_bytes(probed);
 }
 
 /* The constant as it was printed, or NULL for an expression. */

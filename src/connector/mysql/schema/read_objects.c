@@ -27,11 +27,8 @@ static bool fill_object(Object *object, MyResult *rows) {
     }
     /* It comes as UTF-8 now, whatever its author's client spoke. */
     const char *client = attribute_get(object->attributes, "character_set_client");
-    if (!client || !g_str_has_prefix(client, "utf8")) {
+    if (!client || !g_str_has_prefix(client, "utf8"))
         attribute_set(&object->attributes, "character_set_client", "utf8mb4");
-        if (g_str_equal(object->kind, "view")) /* Its literals are stored unconverted. */
-            attribute_set(&object->attributes, "collation_connection", NULL);
-    }
     return object->definition && *object->definition && g_utf8_validate(object->definition, -1, NULL);
 }
 
