@@ -25,13 +25,9 @@ static uint64_t label_number(const Column *column, guint place) {
     return column->type.kind == TYPE_SET ? (uint64_t)1 << place : place + 1;
 }
 
-/* A temporary table is the session's own, and is not in a row-format log. Only LIKE copies a FLOAT's default
- * exactly, but it refuses some tables. */
+/* A temporary table is the session's own, and is not in a row-format log. */
 static bool create_probe(MyConnection *connection, const Table *table, const Column *column, GError **error) {
-    if (!my_run(connection, error, "DROP TEMPORARY TABLE IF EXISTS %Q", table->schema, PROBE))
-        return false;
-    return (column->type.kind == TYPE_FLOAT && my_run(connection, NULL, "CREATE TEMPORARY TABLE %Q LIKE %Q",
-                                                      table->schema, PROBE, table->schema, table->name)) ||
+    return my_run(connection, error, "DROP TEMPORARY TABLE IF EXISTS %Q", table->schema, PROBE) &&
            my_run(connection, error, "CREATE TEMPORARY TABLE %Q SELECT %I FROM %Q LIMIT 0", table->schema,
                   PROBE, column->name, table->schema, table->name);
 }
@@ -41,8 +37,7 @@ static MyResult *query_probe(MyConnection *connection, const Table *table, const
                              const char *value, GError **error) {
     g_autofree char *name = ddl_format("%I", column->name), *stored = readable(column, name);
     if (!create_probe(connection, table, column, error) ||
-        !my_run(connection, error, "INSERT IGNORE INTO %Q (%s) VALUES (%s)", table->schema, PROBE, name,
-                value))
+        !my_run(connection, error, "INSERT INTO %Q (%s) VALUES (%s)", table->schema, PROBE, name, value))
         return NULL;
     return my_query(connection, error, "SELECT %s FROM %Q", stored, table->schema, PROBE);
 }
@@ -107,8 +102,11 @@ static GString *query_default(MyConnection *connection, const Table *table, cons
         g_autoptr(MyResult) rows = my_query(connection, NULL, "SELECT %s FROM %s", value, source);
         exact = first_bytes(rows);
     }
-    g_autoptr(MyResult) probed = exact ? NULL : query_probe(connection, table, column, "DEFAULT", NULL);
-    return exact ? exact : first_bytes(probed);
+    /* MySQL rounds a FLOAT's default whenever it copies a column. */
+    if (exact || column->type.kind == TYPE_FLOAT)
+        return exact;
+    g_autoptr(MyResult) probed = query_probe(connection, table, column, "DEFAULT", NULL);
+    return first_bytes(probed);
 }
 
 /* The constant as it was printed, or NULL for an expression. */

@@ -207,8 +207,10 @@ static bool learn_target(Plan *plan, GError **error) {
         "FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = DATABASE()",
         plan_target_is(plan, 80016, 0) ? "@@partial_revokes" : "0");
     MYSQL_ROW row = rows ? mysql_fetch_row(rows) : NULL;
-    if (!row)
-        return fail(error, ERROR_FAILED, "the target's database is gone");
+    if (!row) {
+        fail(error, ERROR_FAILED, "the target's database is gone");
+        return false;
+    }
     plan->database = g_strdup(row[0]);
     plan->database_collation = g_strdup(row[1]);
     plan->page_size = (int)g_ascii_strtoll(row[2], NULL, 10);

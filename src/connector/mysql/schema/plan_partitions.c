@@ -127,29 +127,23 @@ static char *map_partitioning(Plan *plan, const Table *table, GError **error) {
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 
-static char *partitioning_for(Plan *plan, const Table *table, GError **error) {
+void plan_partitions(Plan *plan, const Table *table) {
+    if (table->partition_method == PARTITION_NONE)
+        return;
+    Subject subject = part_of(table, "partitions", NULL);
     const char *reason = plan->same_engine ? NULL : obstacle(plan, table);
     EACH (Partition, partition, table->partitions)
         if (partition->is_default && table->partition_method == PARTITION_LIST &&
             !plan_target_is(plan, 0, 100202))
             reason = "the target's lists have no default partition";
-    if (reason) {
-        fail(error, ERROR_FAILED, "%s", reason);
-        return NULL;
-    }
-    return plan->same_engine ? g_strdup(attribute_get(table->attributes, "partitioning"))
-                             : map_partitioning(plan, table, error);
-}
-
-void plan_partitions(Plan *plan, const Table *table) {
-    if (table->partition_method == PARTITION_NONE)
-        return;
-    Subject subject = part_of(table, "partitions", NULL);
     g_autoptr(GError) error = NULL;
-    g_autofree char *clause = partitioning_for(plan, table, &error);
+    g_autofree char *clause = NULL;
+    if (!reason)
+        clause = plan->same_engine ? g_strdup(attribute_get(table->attributes, "partitioning"))
+                                   : map_partitioning(plan, table, &error);
     if (clause)
         plan_step(plan, STAGE_CREATE, table, subject, true, "ALTER TABLE %Q %s", table->target->schema,
                   table->target->name, clause);
     else
-        plan_changed(plan, subject, "it arrives as one plain table: %s", error->message);
+        plan_changed(plan, subject, "it arrives as one plain table: %s", error ? error->message : reason);
 }

@@ -137,7 +137,7 @@ static char *current_timestamp_for(const Column *column, const char *expression)
 
 /* Whether a constant from another engine is sure to suit the column. */
 static bool surely_fits(const Column *column, const char *literal) {
-    static const Limits none;
+
     Lexer lexer = ddl_lexer(literal, -1);
     NativeType native = native_type_parse(column->native_type);
     if (lexer.token.kind == TOKEN_NUMBER)
@@ -145,8 +145,7 @@ static bool surely_fits(const Column *column, const char *literal) {
                (g_str_equal(literal, "0") || (native.type.kind == TYPE_INTEGER && strlen(literal) < 3)) &&
                (native.type.kind == TYPE_INTEGER || native.type.kind == TYPE_DECIMAL ||
                 native.type.kind == TYPE_FLOAT);
-    return lexer.token.kind == TOKEN_STRING && g_str_is_ascii(literal) &&
-           column->limits.max_characters == none.max_characters && native.storage == STORAGE_VARYING &&
+    return lexer.token.kind == TOKEN_STRING && g_str_is_ascii(literal) && native.storage == STORAGE_VARYING &&
            (int64_t)strlen(literal) - 2 <= native.type.length;
 }
 
@@ -159,12 +158,12 @@ static void plan_default(Plan *plan, const Table *table, guint place) {
     bool is_unchanged = plan->same_engine && g_strcmp0(source->native_type, column->native_type) == 0;
     bool is_lob = native_type_parse(column->native_type).storage == STORAGE_LOB;
     bool is_plain = is_literal && (!is_lob || plan_target_is(plan, 0, 100201));
-    if (value && (column->default_sql = current_timestamp_for(column, value)))
+    column->default_sql = value ? current_timestamp_for(column, value) : NULL;
+    if (column->default_sql)
         return;
-    if (value && !is_plain && !plan_has_expression_defaults(plan))
-        fail(&error, ERROR_FAILED, "this version of the target has only constant defaults");
-    if (error) {
-        plan_leave(plan, part_of(table, "default", source->name), source->default_sql, "%s", error->message);
+    if (!value || (!is_plain && !plan_has_expression_defaults(plan))) {
+        plan_leave(plan, part_of(table, "default", source->name), source->default_sql, "%s",
+                   error ? error->message : "this version of the target has only constant defaults");
         return;
     }
     bool as_it_is = is_plain || (plan->same_flavor && is_unchanged);

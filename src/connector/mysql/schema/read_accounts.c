@@ -73,7 +73,7 @@ static bool reaches(const Reading *reading, const Account *account, const Right 
     if (right->revoked || !applies_to_schemas(right->privilege))
         return false;
     if (right->object)
-        return g_str_equal(right->schema, schema) && is_migrated(reading, schema, right->object);
+        return g_strcmp0(right->schema, schema) == 0 && is_migrated(reading, schema, right->object);
     return right_covers(right, schema) && rights_include(account->rights, right->privilege, schema, NULL);
 }
 
