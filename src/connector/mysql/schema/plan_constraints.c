@@ -206,6 +206,14 @@ static void plan_check(Plan *plan, const Table *table, const Check *source) {
 void plan_checks(Plan *plan, const Table *table) {
     EACH (Check, check, table->checks)
         plan_check(plan, table, check);
+    /* Only MariaDB has checks that belong to a column. */
+    EACH (Column, column, table->target->columns) {
+        if (plan->connection->is_mariadb || !attribute_get(column->attributes, "json_check"))
+            continue;
+        g_autofree char *name = g_strconcat(table->name, "_", column->name, "_json", NULL);
+        g_autofree char *expression = ddl_format("json_valid(%I)", column->name);
+        plan_check(plan, table, &(Check){name, expression});
+    }
 }
 
 void append_check(GString *sql, const Check *check) {

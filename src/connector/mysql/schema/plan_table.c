@@ -41,8 +41,7 @@ void append_column(GString *sql, const Plan *plan, const Table *target, const Co
         ddl_append(sql, " %s", options);
     if (check)
         ddl_append(sql, " CHECK (%s)", check);
-    /* On MySQL each MODIFY would add one more. */
-    else if (attribute_get(column->attributes, "json_check") && (is_mariadb || !with_late_default))
+    else if (attribute_get(column->attributes, "json_check") && is_mariadb)
         ddl_append(sql, " CHECK (json_valid(%I))", column->name);
 }
 

@@ -25,22 +25,39 @@ static const char *new_collation_name(Plan *plan, const Lexer *lexer) {
 /* MariaDB damages a literal with an introducer when it stores an expression. */
 static char *plain_literal(Lexer lexer) {
     g_autofree char *charset = ddl_take_value(&lexer, NULL);
-    if (lexer.token.kind != TOKEN_STRING)
+    Token token = lexer.token;
+    if (token.kind != TOKEN_STRING && token.kind != TOKEN_HEX)
         return NULL;
-    g_autofree char *text = g_strndup(lexer.token.start, lexer.token.size);
-    if (g_str_has_prefix(charset, "utf8"))
-        return g_steal_pointer(&text);
     size_t size;
-    g_autofree char *bytes = lexer_value(&lexer, &size), *hex = ddl_hex(bytes, size);
-    bool is_plain = g_str_is_ascii(text) && word_listed("latin1 ascii", charset);
-    lexer_next(&lexer);
-    return is_plain && !lexer_at(&lexer, "COLLATE") ? g_steal_pointer(&text)
-                                                    : ddl_format("convert(x'%s' using %s)", hex, charset);
+    g_autofree char *bytes = ddl_take_bytes(&lexer, &size), *hex = ddl_hex(bytes, size);
+    bool is_plain =
+        g_str_has_prefix(charset, "utf8") ||
+        (g_str_is_ascii(bytes) && word_listed("latin1 ascii", charset) && !lexer_at(&lexer, "COLLATE"));
+    return is_plain && token.kind == TOKEN_STRING ? g_strndup(token.start, token.size)
+                                                  : ddl_format("convert(x'%s' using %s)", hex, charset);
 }
 
-/* What takes the place of the current token, or NULL if it stays. It may take the next token's too. */
+/* MySQL prints the REGEXP operator as a function, which MariaDB lacks. */
+static char *regexp_operator(Plan *plan, Lexer *lexer) {
+    g_autoptr(GPtrArray) arguments = list_new(g_free);
+    Lexer after = *lexer;
+    lexer_next(&after);
+    ddl_take_items(&after, arguments);
+    if (arguments->len != 2)
+        return NULL;
+    while (lexer->token.start + lexer->token.size < after.previous_end)
+        lexer_next(lexer);
+    g_autofree char *text = plan_rewrite(plan, lexer_start(lexer->syntax, arguments->pdata[0], -1));
+    g_autofree char *pattern = plan_rewrite(plan, lexer_start(lexer->syntax, arguments->pdata[1], -1));
+    return ddl_format("((%s) regexp (%s))", text, pattern);
+}
+
+/* What takes the place of the current token, or NULL if it stays. It may move on to take more tokens. */
 static char *replacement(Plan *plan, const Lexer *before, Lexer *lexer) {
-    if (lexer->token.kind == TOKEN_INTRODUCER && !plan->same_flavor && plan->connection->is_mariadb) {
+    bool turns_mariadb = !plan->same_flavor && plan->connection->is_mariadb;
+    if (turns_mariadb && lexer_at(lexer, "regexp_like (") && !lexer_at(before, "."))
+        return regexp_operator(plan, lexer);
+    if (turns_mariadb && lexer->token.kind == TOKEN_INTRODUCER) {
         char *literal = plain_literal(*lexer);
         if (literal)
             lexer_next(lexer);

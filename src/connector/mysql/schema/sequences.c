@@ -40,13 +40,13 @@ static bool load_counters(MyConnection *connection, const char *schema, GHashTab
 
 static char *read_counter(MyConnection *connection, GHashTable *counters, const char *table, GError **error) {
     Lexer lexer = ddl_lexer(table, -1);
-    g_autofree char *schema = NULL, *name = NULL;
-    lexer_accept_qualified(&lexer, &schema, &name);
-    if (!g_hash_table_contains(counters, table) && !load_counters(connection, schema, counters, error))
+    g_autofree char *schema = ddl_take_value(&lexer, NULL);
+    if (g_hash_table_insert(counters, ddl_format("%I", schema), NULL) &&
+        !load_counters(connection, schema, counters, error))
         return NULL;
-    g_autofree char *folded = g_utf8_strdown(name, -1), *as_stored = ddl_format("%Q", schema, folded);
-    const char *next =
-        g_hash_table_lookup(counters, g_hash_table_contains(counters, table) ? table : as_stored);
+    /* A server may store names in lower case. */
+    g_autofree char *folded = g_utf8_strdown(table, -1);
+    const char *next = g_hash_table_lookup(counters, g_hash_table_contains(counters, table) ? table : folded);
     if (!next)
         fail(error, ERROR_FAILED, "the table is gone");
     return g_strdup(next);
