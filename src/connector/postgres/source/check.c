@@ -1,0 +1,127 @@
+#include "connector/postgres/source/check.h"
+
+#include "connector/postgres/source/identity.h"
+#include "connector/postgres/source/rights.sql.h"
+#include "connector/postgres/source/server.sql.h"
+
+/* One for the task, and one for the moment that it takes to make a snapshot. */
+enum { SLOTS_NEEDED = 2 };
+
+enum {
+    AT_WAL_LEVEL,
+    AT_STANDBY,
+    AT_SLOTS,
+    AT_SLOTS_USED,
+    AT_SENDERS,
+    AT_SENDERS_USED,
+    AT_MAY_CREATE,
+    AT_DATABASE,
+    AT_USER,
+    AT_MAY_REPLICATE,
+};
+
+/* Adds to an array's text, which lacks its closing brace. */
+static void append_element(GString *array, const char *text) {
+    g_string_append(array, array->len > 1 ? ",\"" : "\"");
+    for (; *text; text++)
+        g_string_append_printf(array, *text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
+    g_string_append_c(array, '"');
+}
+
+static bool check_reading(PgConnection *connection, const Catalog *catalog, GPtrArray *findings,
+                          GError **error) {
+    g_autoptr(GString) schemas = g_string_new("{");
+    g_autoptr(GString) names = g_string_new("{");
+    EACH (Table, table, catalog->tables) {
+        append_element(schemas, table->schema);
+        append_element(names, table->name);
+    }
+    EACH (Sequence, sequence, catalog->sequences) {
+        append_element(schemas, sequence->schema);
+        append_element(names, sequence->name);
+    }
+    const char *parameters[] = {g_string_append_c(schemas, '}')->str, g_string_append_c(names, '}')->str};
+    g_autoptr(PGresult) problems = pg_query_with(connection, rights_sql, 2, parameters, error);
+    for (int row = 0; row < PQntuples(problems); row++)
+        finding_set_fix(findings_add(findings, FINDING_FAILURE, "%s", pg_text(problems, row, 0)), "%s",
+                        pg_text(problems, row, 1));
+    return problems != NULL;
+}
+
+static void check_room(const PGresult *server, int at_limit, int at_used, const char *setting,
+                       GPtrArray *findings) {
+    int limit = (int)pg_integer(server, 0, at_limit), used = (int)pg_integer(server, 0, at_used);
+    if (limit - used < SLOTS_NEEDED)
+        finding_set_fix(findings_add(findings, FINDING_FAILURE,
+                                     "the source's %s is %d, with %d in use, and a task needs %d", setting,
+                                     limit, used, SLOTS_NEEDED),
+                        "ALTER SYSTEM SET %s = %d; -- then restart the server", setting,
+                        MAX(used + SLOTS_NEEDED, 10));
+}
+
+static void check_server(const PGresult *server, GPtrArray *findings) {
+    const char *level = pg_text(server, 0, AT_WAL_LEVEL), *user = pg_text(server, 0, AT_USER);
+    if (g_str_equal(level, "logical"))
+        findings_add(findings, FINDING_OK, "the source's wal_level is logical");
+    else
+        finding_set_fix(findings_add(findings, FINDING_FAILURE,
+                                     "the source's wal_level is %s, so its log does not show rows", level),
+                        "ALTER SYSTEM SET wal_level = logical; -- then restart the server");
+    if (pg_boolean(server, 0, AT_STANDBY))
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE,
+                         "the source is a standby, where nothing can be published"),
+            "name its primary in the source URL, or make a one-off copy with --phases schema,load");
+    check_room(server, AT_SLOTS, AT_SLOTS_USED, "max_replication_slots", findings);
+    check_room(server, AT_SENDERS, AT_SENDERS_USED, "max_wal_senders", findings);
+    if (!pg_boolean(server, 0, AT_MAY_REPLICATE))
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE, "the source user lacks the replication right"),
+            "ALTER ROLE %s REPLICATION;", user);
+    if (!pg_boolean(server, 0, AT_MAY_CREATE))
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE, "the source user may not create a publication"),
+            "GRANT CREATE ON DATABASE %s TO %s;", pg_text(server, 0, AT_DATABASE), user);
+}
+
+static bool check_tables(PgConnection *connection, const Catalog *catalog, const char *user,
+                         GPtrArray *findings, GError **error) {
+    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, error);
+    if (!members)
+        return false;
+    EACH (Table, table, catalog->tables) {
+        bool widened = false;
+        EACH (PgMember, member, pg_members_of(members, table)) {
+            widened |= pg_identity_is_widened(table, member);
+            if (!member->owned && member->kind != 'f')
+                finding_set_fix(
+                    findings_add(findings, FINDING_FAILURE,
+                                 "the source user does not own %s, so it can't publish or fence it",
+                                 member->name),
+                    "ALTER TABLE %s OWNER TO %s; -- or grant its owner's role to %s", member->name, user,
+                    user);
+        }
+        g_autofree char *label = table_label(table);
+        if (widened)
+            findings_add(
+                findings, FINDING_WARNING,
+                "%s gets REPLICA IDENTITY FULL until the task is released, so its updates write more log",
+                label);
+    }
+    return true;
+}
+
+bool pg_source_check(PgConnection *connection, const Catalog *catalog, bool needs_log, GPtrArray *findings,
+                     GError **error) {
+    findings_add(findings, FINDING_OK, "the source is PostgreSQL %s",
+                 PQparameterStatus(connection->pq, "server_version"));
+    if (!check_reading(connection, catalog, findings, error))
+        return false;
+    if (!needs_log)
+        return true;
+    g_autoptr(PGresult) server = pg_query_with(connection, server_sql, 0, NULL, error);
+    if (!server)
+        return false;
+    check_server(server, findings);
+    return check_tables(connection, catalog, pg_text(server, 0, AT_USER), findings, error);
+}

@@ -1,0 +1,185 @@
+/* The PostgreSQL target: its table of functions, and the steps that build a schema. */
+#include "connector/postgres/target/writer.h"
+
+#include "connector/postgres/reader.h"
+#include "connector/postgres/schema/schema.h"
+#include "connector/registry.h"
+
+static bool target_plan(Target *target, Catalog *catalog, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    return pg_writer_flush(writer, error) && postgres_plan(writer->connection, catalog, error);
+}
+
+static bool target_check(Target *target, const Catalog *catalog, GPtrArray *findings, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    g_autoptr(PGresult) result = pg_writer_query(
+        writer, error,
+        "SELECT current_setting('server_version'), pg_is_in_recovery(), current_setting('server_encoding'), "
+        "coalesce((SELECT has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE') "
+        "FROM pg_namespace WHERE nspname = '_rowlift'), has_database_privilege(current_database(), "
+        "'CREATE')), "
+        "CASE WHEN to_regnamespace('_rowlift') IS NULL THEN 'DATABASE ' || quote_ident(current_database()) "
+        "ELSE 'SCHEMA _rowlift' END, quote_ident(current_user)");
+    if (!result)
+        return false;
+    findings_add(findings, FINDING_OK, "the target is PostgreSQL %s", pg_text(result, 0, 0));
+    if (pg_boolean(result, 0, 1))
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE, "the target is a standby, which takes no writes"),
+            "name its primary in the target URL");
+    const char *encoding = pg_text(result, 0, 2);
+    if (!g_str_equal(encoding, "UTF8"))
+        findings_add(findings, FINDING_WARNING,
+                     "the target database's encoding is %s: a character that it lacks stops the task",
+                     encoding);
+    if (!pg_boolean(result, 0, 3))
+        finding_set_fix(findings_add(findings, FINDING_FAILURE,
+                                     "the target user may not create the tables that hold the task's state"),
+                        "GRANT ALL ON %s TO %s;", pg_text(result, 0, 4), pg_text(result, 0, 5));
+    return postgres_check_plan(writer->connection, catalog, findings, error);
+}
+
+static bool exists_already(const PgConnection *connection, const char *sql) {
+    /* A relation, another object, a schema, a function, a column */
+    static const char *const duplicates[] = {"42P07", "42710", "42P06", "42723", "42701"};
+    for (size_t i = 0; i < G_N_ELEMENTS(duplicates); i++)
+        if (pg_failed_with(connection, duplicates[i]))
+            return true;
+    /* A second primary key is refused before its name is looked at. */
+    return pg_failed_with(connection, "42P16") && g_str_has_prefix(sql, "ALTER TABLE") &&
+           strstr(sql, "PRIMARY KEY");
+}
+
+static bool run_definition(PgWriter *writer, const char *sql, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_hash_table_remove_all(writer->layouts);
+    pg_writer_allow_scans(writer, true);
+    pg_writer_attempt(writer);
+    /* The savepoint goes ahead alone, since a syntax error would stop all that is sent with it. */
+    if (!pg_writer_flush(writer, error))
+        return false;
+    if (pg_writer_settle(writer, pg_writer_run(writer, &cause, "%s", sql)) ||
+        exists_already(writer->connection, sql))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static bool target_run_step(Target *target, const Step *step, GError **error) {
+    return run_definition(pg_writer(target), step->sql, error);
+}
+
+/* CASCADE would take the tables that inherit from this one, with their rows, so those are cut loose first. */
+static bool target_drop_table(Target *target, const Table *table, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    g_autofree char *name = sql_format(DIALECT_POSTGRES, "%Q", table->schema, table->name);
+    g_autoptr(PGresult) heirs = pg_writer_query(writer, error,
+                                                "SELECT string_agg(format('ALTER TABLE %%s NO INHERIT %%s;', "
+                                                "inhrelid::regclass, inhparent::regclass), '') "
+                                                "FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE "
+                                                "inhparent = to_regclass(%L) AND NOT relispartition",
+                                                name);
+    if (!heirs)
+        return false;
+    g_autofree char *sql =
+        g_strdup_printf("%s DROP TABLE IF EXISTS %s CASCADE", PQgetvalue(heirs, 0, 0), name);
+    return run_definition(writer, sql, error);
+}
+
+static bool target_empty_table(Target *target, const Table *table, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    const PgLayout *layout = pg_writer_layout(writer, table, error);
+    if (!layout)
+        return false;
+    g_autofree char *sql = g_strconcat("TRUNCATE ", layout->relation, NULL);
+    return run_definition(writer, sql, error);
+}
+
+static bool target_has_table(Target *target, const Table *table, bool *exists, GError **error) {
+    g_autoptr(PGresult) result =
+        pg_writer_query(pg_writer(target), error,
+                        "SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+                        "WHERE nspname = %L AND relname = %L",
+                        table->schema, table->name);
+    *exists = PQntuples(result) > 0;
+    return result != NULL;
+}
+
+static bool target_write_sequences(Target *target, const Catalog *catalog, const GPtrArray *next_values,
+                                   GError **error) {
+    PgWriter *writer = pg_writer(target);
+    pg_writer_attempt(writer);
+    return pg_writer_flush(writer, error) &&
+           pg_writer_settle(writer,
+                            postgres_write_sequences(writer->connection, catalog, next_values, error));
+}
+
+static GPtrArray *target_read_sequences(Target *target, const Catalog *catalog, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    return pg_writer_flush(writer, error) ? postgres_read_target_sequences(writer->connection, catalog, error)
+                                          : NULL;
+}
+
+static GPtrArray *target_open_readers(Target *target, const ReadersRequest *request, GError **error) {
+    return pg_readers_open(&pg_writer(target)->connection->access, request, NULL, error);
+}
+
+static void target_free(Target *target) {
+    PgWriter *writer = pg_writer(target);
+    pg_close(writer->connection);
+    g_hash_table_unref(writer->layouts);
+    g_string_free(writer->deferred, TRUE);
+    g_array_unref(writer->load.columns);
+    g_string_free(writer->load.buffer, TRUE);
+    g_free(writer);
+}
+
+static const TargetFunctions functions = {
+    .plan = target_plan,
+    .check = target_check,
+    .run_step = target_run_step,
+    .drop_table = target_drop_table,
+    .empty_table = target_empty_table,
+    .has_table = target_has_table,
+    .write_sequences = target_write_sequences,
+    .read_sequences = target_read_sequences,
+    .claim = pg_target_claim,
+    .is_claimed = pg_target_is_claimed,
+    .join = pg_target_join,
+    .forget = pg_target_forget,
+    .begin = pg_target_begin,
+    .commit = pg_target_commit,
+    .state_put = pg_target_state_put,
+    .state_list = pg_target_state_list,
+    .state_remove = pg_target_state_remove,
+    .record_substitutions = pg_target_record_substitutions,
+    .clear_substitutions = pg_target_clear_substitutions,
+    .count_substitutions = pg_target_count_substitutions,
+    .accepts_bulk = pg_target_accepts_bulk,
+    .load_begin = pg_target_load_begin,
+    .load_row = pg_target_load_row,
+    .load_end = pg_target_load_end,
+    .insert_rows = pg_target_insert_rows,
+    .update_rows = pg_target_update_rows,
+    .delete_rows = pg_target_delete_rows,
+    .delete_all = pg_target_delete_all,
+    .find_rows = pg_target_find_rows,
+    .open_readers = target_open_readers,
+    .close = target_free,
+};
+
+Target *postgres_target_open(const Access *access, GError **error) {
+    PgConnection *connection = pg_connect(access, error);
+    if (!connection)
+        return NULL;
+    PgWriter *writer = g_new(PgWriter, 1);
+    *writer = (PgWriter){
+        .base = {&functions, "postgres"},
+        .connection = connection,
+        .layouts = pg_layouts_new(),
+        .deferred = g_string_new(NULL),
+        .scans_allowed = true,
+        .load = {.columns = g_array_new(FALSE, FALSE, sizeof(int)), .buffer = g_string_new(NULL)},
+    };
+    return &writer->base;
+}
