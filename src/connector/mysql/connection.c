@@ -157,13 +157,32 @@ static bool check_parameters(const Endpoint *endpoint, TlsMode *mode, GError **e
     return error_hint(error, "write it as %s://user:password@host:port/database", endpoint->scheme);
 }
 
+static int refuse_file(G_GNUC_UNUSED void **file, G_GNUC_UNUSED const char *name,
+                       G_GNUC_UNUSED void *context) {
+    return 1;
+}
+
+static int read_nothing(G_GNUC_UNUSED void *file, G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED unsigned size) {
+    return -1;
+}
+
+static void close_nothing(G_GNUC_UNUSED void *file) {
+}
+
+static int explain_refusal(G_GNUC_UNUSED void *file, char *message, unsigned size) {
+    g_strlcpy(message, "the server asked for a local file, which rowlift never gives", size);
+    return CR_UNKNOWN_ERROR;
+}
+
 static void set_options(MYSQL *handle, const Endpoint *endpoint, TlsMode mode) {
-    const unsigned seconds = CONNECT_SECONDS, local_files = 0;
+    const unsigned seconds = CONNECT_SECONDS, uploads = 1;
     const unsigned protocol = parameter(endpoint, "socket") ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     const size_t max_packet = UINT32_MAX;
     const my_bool encrypts = mode != TLS_DISABLE, checks_name = mode == TLS_VERIFY_FULL;
     mysql_optionsv(handle, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
-    mysql_optionsv(handle, MYSQL_OPT_LOCAL_INFILE, &local_files);
+    /* A target uploads from memory, with a handler of its own. No server is ever given a file. */
+    mysql_optionsv(handle, MYSQL_OPT_LOCAL_INFILE, &uploads);
+    mysql_set_local_infile_handler(handle, refuse_file, read_nothing, close_nothing, explain_refusal, NULL);
     mysql_optionsv(handle, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_optionsv(handle, MYSQL_OPT_MAX_ALLOWED_PACKET, &max_packet);
     mysql_optionsv(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");

@@ -1,0 +1,248 @@
+#include "connector/mysql/source/check.h"
+
+#include "connector/mysql/schema/rights.h"
+#include "connector/mysql/source/log.h"
+#include "connector/mysql/source/tables.h"
+
+enum { DAY_SECONDS = 86400 };
+
+typedef struct {
+    MyConnection *connection;
+    const Catalog *catalog;
+    GPtrArray *findings;
+    GHashTable *variables;
+    GPtrArray *rights;
+    char *account; /* As GRANT takes it */
+} Checker;
+
+static void checker_clear(Checker *checker) {
+    g_hash_table_unref(checker->variables);
+    g_clear_pointer(&checker->rights, g_ptr_array_unref);
+    g_free(checker->account);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checker, checker_clear)
+
+static const char *variable(const Checker *checker, const char *name) {
+    const char *value = g_hash_table_lookup(checker->variables, name);
+    return value ? value : "";
+}
+
+static bool variable_is(const Checker *checker, const char *name, const char *value) {
+    return g_ascii_strcasecmp(variable(checker, name), value) == 0;
+}
+
+static const char *database(const Checker *checker) {
+    return checker->connection->access.endpoint->database;
+}
+
+static bool learn_server(Checker *checker, GError **error) {
+    g_autoptr(MyResult) variables = my_query(checker->connection, error, "SHOW GLOBAL VARIABLES");
+    for (MYSQL_ROW row; variables && (row = mysql_fetch_row(variables));)
+        g_hash_table_insert(checker->variables, g_strdup(row[0]), g_strdup(row[1]));
+    return variables && (checker->rights = rights_read(checker->connection, NULL, error)) &&
+           (checker->account = account_of_session(checker->connection, error));
+}
+
+/* `table` is NULL for the whole database. */
+static bool may(const Checker *checker, const char *privilege, const Table *table) {
+    return rights_include(checker->rights, privilege, table ? table->schema : database(checker),
+                          table ? table->name : NULL);
+}
+
+/* Whether the user has any of these rights on the server, which have commas between. */
+static bool may_globally(const Checker *checker, const char *privileges) {
+    g_auto(GStrv) names = g_strsplit(privileges, ",", -1);
+    for (char **name = names; *name; name++)
+        if (rights_include(checker->rights, *name, NULL, NULL))
+            return true;
+    return false;
+}
+
+static void lacks(Checker *checker, FindingLevel level, const char *privileges, bool global,
+                  const char *purpose) {
+    g_autofree char *scope = global ? g_strdup("*.*") : sql_format(DIALECT_MYSQL, "%I.*", database(checker));
+    finding_set_fix(
+        findings_add(checker->findings, level, "the source's user needs %s %s", privileges, purpose),
+        "GRANT %s ON %s TO %s;", privileges, scope, checker->account);
+}
+
+static void check_version(Checker *checker) {
+    const MyConnection *connection = checker->connection;
+    const char *name = connection->is_mariadb ? "MariaDB" : "MySQL";
+    bool supported = connection->version >= (connection->is_mariadb ? 100200 : 50700);
+    Finding *finding = findings_add(checker->findings, supported ? FINDING_OK : FINDING_FAILURE,
+                                    "the source is %s %d.%d.%d", name, connection->version / 10000,
+                                    connection->version / 100 % 100, connection->version % 100);
+    if (!supported)
+        finding_set_fix(finding, "upgrade it to %s %s or later", name,
+                        connection->is_mariadb ? "10.2" : "5.7");
+}
+
+static void check_reading(Checker *checker) {
+    const Table *unreadable = NULL, *unversioned = NULL;
+    EACH (Table, table, checker->catalog->tables) {
+        unreadable = may(checker, "SELECT", table) ? unreadable : table;
+        unversioned = my_table_is_transactional(table) ? unversioned : table;
+    }
+    if (unreadable) {
+        g_autofree char *purpose = g_strdup_printf("to read all of %s", unreadable->name);
+        lacks(checker, FINDING_FAILURE, "SELECT", false, purpose);
+    } else if (!may(checker, "SELECT", NULL)) {
+        lacks(checker, FINDING_WARNING, "SELECT", false,
+              "to see all tables; those it has no right on are left out");
+    }
+    if (!unversioned)
+        return;
+    findings_add(checker->findings, FINDING_WARNING,
+                 "%s is a %s table, which has no snapshots: writes to such tables wait while they are read",
+                 unversioned->name, attribute_get(unversioned->attributes, "engine"));
+    if (!may(checker, "LOCK TABLES", NULL) || !may(checker, "CREATE TEMPORARY TABLES", NULL))
+        lacks(checker, FINDING_FAILURE, "LOCK TABLES, CREATE TEMPORARY TABLES", false,
+              "to copy such tables as of one moment");
+}
+
+/* Returns whether the user may ask for the log's status. */
+static bool check_log_rights(Checker *checker) {
+    const MyConnection *connection = checker->connection;
+    bool sees_status = may_globally(checker, "REPLICATION CLIENT,BINLOG MONITOR,SUPER");
+    if (!sees_status || !may_globally(checker, "REPLICATION SLAVE,REPLICATION REPLICA"))
+        lacks(checker, FINDING_FAILURE, "REPLICATION SLAVE, REPLICATION CLIENT", true,
+              "to read the binary log");
+    if (!connection->is_mariadb && !may(checker, "LOCK TABLES", NULL))
+        lacks(checker, FINDING_WARNING, "LOCK TABLES", false, "to take a snapshot while the server is busy");
+    if (!connection->is_mariadb &&
+        !(may_globally(checker, "RELOAD,FLUSH_TABLES") && may_globally(checker, "PROCESS")))
+        lacks(checker, FINDING_WARNING, "RELOAD, PROCESS", true,
+              "to take a snapshot under a load that never lets up");
+    bool fences = true;
+    EACH (Table, table, checker->catalog->tables)
+        fences &= may(checker, "TRIGGER", table);
+    if (!fences)
+        lacks(checker, FINDING_WARNING, "TRIGGER", false, "to stop writes at cutover");
+    const char *trusted = connection->is_mariadb ? "SUPER" : "SUPER,SET_USER_ID,SET_ANY_DEFINER";
+    if (!variable_is(checker, "log_bin_trust_function_creators", "ON") && !may_globally(checker, trusted))
+        finding_set_fix(
+            findings_add(checker->findings, FINDING_WARNING,
+                         "the source's user may not create the triggers that stop writes at cutover"),
+            "SET GLOBAL log_bin_trust_function_creators = ON;");
+    return sees_status;
+}
+
+static bool listed(const char *list, const char *name) {
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    return g_strv_contains((const char *const *)names, name);
+}
+
+static bool check_filters(Checker *checker, GError **error) {
+    g_autoptr(MyResult) status = my_log_status(checker->connection, error);
+    if (!status)
+        return false;
+    MYSQL_ROW row = mysql_fetch_row(status);
+    const char *only = row[2] ? row[2] : "", *ignored = row[3] ? row[3] : "";
+    if (!*only && !*ignored)
+        return true;
+    bool excluded = *only ? !listed(only, database(checker)) : listed(ignored, database(checker));
+    Finding *finding = excluded
+                           ? findings_add(checker->findings, FINDING_FAILURE,
+                                          "the source's log leaves out the database %s", database(checker))
+                           : findings_add(checker->findings, FINDING_WARNING,
+                                          "the source's log is filtered, so it lacks a TRUNCATE or DDL that "
+                                          "is run with another default database");
+    finding_set_fix(finding,
+                    "remove binlog-do-db and binlog-ignore-db from the server's options, and restart it");
+    return true;
+}
+
+static void check_retention(Checker *checker) {
+    double seconds = g_ascii_strtod(variable(checker, "binlog_expire_logs_seconds"), NULL);
+    bool in_days = seconds == 0;
+    if (in_days)
+        seconds = g_ascii_strtod(variable(checker, "expire_logs_days"), NULL) * DAY_SECONDS;
+    if (seconds > 0 && seconds < DAY_SECONDS && !variable_is(checker, "binlog_expire_logs_auto_purge", "OFF"))
+        finding_set_fix(
+            findings_add(
+                checker->findings, FINDING_WARNING,
+                "the source keeps its log for %.0f seconds; a task that stops for longer must start again",
+                seconds),
+            "SET GLOBAL %s;", in_days ? "expire_logs_days = 3" : "binlog_expire_logs_seconds = 259200");
+}
+
+static void check_settings(Checker *checker) {
+    if (variable_is(checker, "binlog_format", "ROW"))
+        findings_add(checker->findings, FINDING_OK, "the source's binary log is on, in row format");
+    else
+        finding_set_fix(
+            findings_add(checker->findings, FINDING_FAILURE, "the source's binlog_format is %s, not ROW",
+                         variable(checker, "binlog_format")),
+            "SET GLOBAL binlog_format = 'ROW'; -- also in its option file; then reconnect the application");
+    if (*variable(checker, "binlog_row_value_options") && !variable_is(checker, "binlog_row_image", "FULL"))
+        finding_set_fix(findings_add(checker->findings, FINDING_FAILURE,
+                                     "the source logs parts of JSON values without the rest of them"),
+                        "SET GLOBAL binlog_row_image = 'FULL'; -- then reconnect the application");
+    if (variable_is(checker, "server_id", "0"))
+        finding_set_fix(findings_add(checker->findings, FINDING_FAILURE,
+                                     "the source sends no log while its server_id is 0"),
+                        "SET GLOBAL server_id = 1; -- or any number that its replicas don't have");
+    check_retention(checker);
+}
+
+/* A replica must log what it applies. */
+static void check_replica(Checker *checker) {
+    if (!variable_is(checker, "log_slave_updates", "OFF") &&
+        !variable_is(checker, "log_replica_updates", "OFF"))
+        return;
+    MyConnection *connection = checker->connection;
+    g_autoptr(MyResult) status = my_query(connection, NULL,
+                                          connection->is_mariadb         ? "SHOW ALL SLAVES STATUS"
+                                          : connection->version >= 80022 ? "SHOW REPLICA STATUS"
+                                                                         : "SHOW SLAVE STATUS");
+    g_autofree char *running = status ? NULL : my_status(connection, "GLOBAL", "Slaves_running", NULL);
+    bool replicates = status ? mysql_num_rows(status) > 0 : running && *running && !g_str_equal(running, "0");
+    if (replicates || variable_is(checker, "wsrep_on", "ON"))
+        finding_set_fix(
+            findings_add(checker->findings, FINDING_FAILURE,
+                         "the source is a replica, and does not log the changes that it receives"),
+            "add log-slave-updates to the server's options, and restart it");
+}
+
+static void check_cascades(Checker *checker) {
+    EACH (Table, table, checker->catalog->tables) {
+        EACH (ForeignKey, key, table->foreign_keys) {
+            if (!key->unlogged_actions || MAX(key->on_delete, key->on_update) < ACTION_CASCADE ||
+                catalog_find_table(checker->catalog, key->parent_schema, key->parent_table))
+                continue;
+            Finding *finding =
+                findings_add(checker->findings, FINDING_FAILURE,
+                             "the foreign key %s changes rows of %s that the log omits, and the task can't "
+                             "follow it without its parent, %s.%s",
+                             key->name, table->name, key->parent_schema, key->parent_table);
+            finding_set_fix(finding,
+                            "add the parent to the task's tables, exclude %s, or take the CASCADE or SET "
+                            "NULL off the key",
+                            table->name);
+        }
+    }
+}
+
+bool my_check_source(MyConnection *connection, const Catalog *catalog, bool needs_log, GPtrArray *findings,
+                     GError **error) {
+    g_auto(Checker) checker = {connection, catalog, findings,
+                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    if (!learn_server(&checker, error))
+        return false;
+    check_version(&checker);
+    check_reading(&checker);
+    if (!needs_log)
+        return true;
+    bool sees_status = check_log_rights(&checker);
+    check_cascades(&checker);
+    if (!variable_is(&checker, "log_bin", "ON")) {
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE, "the source's binary log is off"),
+            "add log-bin, binlog-format=ROW and server-id=1 to the server's options, and restart it");
+        return true;
+    }
+    check_settings(&checker);
+    check_replica(&checker);
+    return !sees_status || check_filters(&checker, error);
+}

@@ -1,0 +1,55 @@
+#include "connector/mysql/source/place.h"
+
+#include <jansson.h>
+
+void my_place_clear(MyPlace *place) {
+    g_free(place->file);
+    g_clear_pointer(&place->gtids, my_gtids_free);
+    *place = (MyPlace){0};
+}
+
+uint64_t my_file_number(const char *file) {
+    const char *dot = strrchr(file, '.');
+    return dot ? g_ascii_strtoull(dot + 1, NULL, 10) : 0;
+}
+
+void my_place_set(MyPlace *place, const char *file, uint64_t offset) {
+    char *copy = g_strdup(file);
+    g_free(place->file);
+    place->file = copy;
+    place->point = (LogPoint){my_file_number(copy), offset};
+}
+
+char *my_place_print(const MyPlace *place) {
+    g_autofree char *gtids = place->gtids ? my_gtids_print(place->gtids) : NULL;
+    g_autofree char *file = g_uri_escape_string(place->file, NULL, FALSE);
+    json_t *from =
+        point_reached(place->point, place->gtids_from)
+            ? NULL
+            : json_pack("[II]", (json_int_t)place->gtids_from.major, (json_int_t)place->gtids_from.minor);
+    json_t *json =
+        json_pack("{ss sI sI ss* so*}", "file", file, "offset", (json_int_t)place->point.minor, "fingerprint",
+                  (json_int_t)place->fingerprint, "gtids", gtids, "gtids_from", from);
+    size_t size = json_dumpb(json, NULL, 0, JSON_COMPACT);
+    char *text = g_malloc0(size + 1);
+    json_dumpb(json, text, size, JSON_COMPACT);
+    json_decref(json);
+    return text;
+}
+
+bool my_place_parse(MyPlace *place, const char *checkpoint, GError **error) {
+    json_auto_t *json = json_loads(checkpoint, 0, NULL);
+    const char *escaped = NULL, *gtids = NULL;
+    json_int_t offset = 0, fingerprint = 0, from_file = 0, from_offset = 0;
+    bool sound =
+        json_unpack(json, "{ss sI sI s?s s?[II]}", "file", &escaped, "offset", &offset, "fingerprint",
+                    &fingerprint, "gtids", &gtids, "gtids_from", &from_file, &from_offset) == 0;
+    g_autofree char *file = sound ? g_uri_unescape_string(escaped, NULL) : NULL;
+    if (!file)
+        return fail(error, ERROR_FAILED, "the task's position is not one in a binary log: %s", checkpoint);
+    my_place_set(place, file, (uint64_t)offset);
+    place->fingerprint = (uint64_t)fingerprint;
+    place->gtids = gtids ? my_gtids_parse(gtids) : NULL;
+    place->gtids_from = (LogPoint){(uint64_t)from_file, (uint64_t)from_offset};
+    return true;
+}

@@ -1,0 +1,25 @@
+/* A place between two transactions in the log, from which a stream can resume. */
+#pragma once
+
+#include "connector/mysql/source/gtids.h"
+#include "model/change.h"
+
+typedef struct {
+    char *file;
+    LogPoint point;       /* The file's number, and the offset in it */
+    uint64_t fingerprint; /* When, and by which server, the file was made; 0 if that isn't known yet */
+    MyGtids *gtids;       /* NULL if the server has none */
+    LogPoint gtids_from;  /* Before this point, `gtids` also holds transactions that are still to come. */
+} MyPlace;
+
+void my_place_clear(MyPlace *place);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MyPlace, my_place_clear)
+
+void my_place_set(MyPlace *place, const char *file, uint64_t offset);
+
+/* The number that ends a log file's name. */
+uint64_t my_file_number(const char *file);
+
+/* A checkpoint, and back. */
+char *my_place_print(const MyPlace *place);
+bool my_place_parse(MyPlace *place, const char *checkpoint, GError **error);
