@@ -1,0 +1,58 @@
+/* The plan from another engine. It reads only the model, never the source's own definitions. */
+#pragma once
+
+#include "connector/postgres/schema/planner.h"
+#include "sql/translate.h"
+
+enum { NAME_BYTES = 63 };
+
+typedef struct {
+    Planner *planner;
+    Translation translation;
+    GHashTable *taken;  /* By target schema, the set of names of relations and types in it */
+    GHashTable *tables; /* By their quoted names, the catalog's tables */
+    GHashTable *linked; /* The Column at either end of each foreign key */
+} Conversion;
+
+static inline Subject table_part(const Table *table, const char *kind, const char *part) {
+    return (Subject){table, kind, table->schema, table->name, part};
+}
+
+/* Where a schema of the source lands. */
+const char *converted_schema(const Conversion *conversion, const char *schema);
+const Table *converted_find_table(const Conversion *conversion, const char *schema, const char *name);
+
+/* The names that are taken in a schema of the target. The first call plans that schema. */
+GHashTable *converted_names(Conversion *conversion, const char *schema);
+
+/* A name that `taken` lacks. For one that the user gave, `subject` gets a remark if it has to change. */
+char *converted_name(Conversion *conversion, GHashTable *taken, Subject subject, const char *wanted);
+
+/* A new name in the table's schema: "table_detail_suffix". `detail` may be NULL. */
+char *converted_helper_name(Conversion *conversion, const Table *table, const char *detail,
+                            const char *suffix);
+
+/* Whether an expression of the source might name the column. */
+bool expression_mentions(const char *expression, const Column *column);
+
+/* Sets the types and limits of the target's columns, and plans the enum types. */
+bool converted_plan_types(Conversion *conversion, const Table *table, GError **error);
+
+/* A CHECK that stands in for an enum or a set that is stored as text, or NULL. */
+char *converted_label_check(const Column *source, const Column *target);
+
+bool converted_plan_table(Conversion *conversion, Table *table, GError **error);
+
+/* `partitions` gets the name and the bound of each partition in turn. NULL if the table stays plain. */
+char *converted_partitioning(Conversion *conversion, const Table *table, GPtrArray *partitions,
+                             GError **reason);
+
+void converted_plan_indexes(Conversion *conversion, const Table *table);
+
+/* Whether the index becomes a constraint on just its columns. */
+bool converted_index_is_plain(const Table *table, const Index *index);
+
+/* CHECKs, foreign keys, and the trigger for columns that note the time of an update. */
+void converted_plan_rules(Conversion *conversion, const Table *table);
+
+char *converted_access_script(const Conversion *conversion);

@@ -1,0 +1,268 @@
+/* Plans keys and indexes from another engine.
+ *
+ * A B-tree refuses an entry of more than about 2,700 bytes, so each part is measured at its widest. A unique
+ * key holds a digest of each part that does not fit; any other index ends before that part. */
+#include "connector/postgres/schema/converted/converted.h"
+
+enum {
+    ENTRY_BYTES = 2680,
+    SMALL_BYTES = 48, /* Room for a number, a date or a digest, with its header */
+    HEADER_BYTES = 8,
+    UNBOUNDED = 1 << 20,
+    SEARCHED_CHARACTERS = 150000, /* A tsvector is limited to 1 MB. */
+};
+
+static int64_t column_width(const Table *table, guint place, int prefix) {
+    const Type *type = &table_column(table, place)->type;
+    int64_t length = prefix && (!type->length || prefix < type->length) ? prefix : type->length, labels = 0;
+    EACH (char, label, type->labels)
+        labels = type->kind == TYPE_SET ? labels + (int64_t)strlen(label) + 1
+                                        : MAX(labels, (int64_t)strlen(label));
+    switch (type->kind) {
+    case TYPE_ENUM:
+    case TYPE_SET: return labels + HEADER_BYTES;
+    case TYPE_BYTES: return length ? MIN(length, UNBOUNDED) + HEADER_BYTES : UNBOUNDED;
+    case TYPE_TEXT:
+    case TYPE_JSON:
+    case TYPE_JSON_TEXT:
+    case TYPE_XML:
+    case TYPE_OTHER: return length ? MIN(length, UNBOUNDED) * 4 + HEADER_BYTES : UNBOUNDED;
+    default: return SMALL_BYTES;
+    }
+}
+
+/* An expression is taken to be as wide as the text that it reads. */
+static int64_t part_width(const Table *table, const IndexPart *part) {
+    if (part->column >= 0)
+        return column_width(table, (guint)part->column, part->prefix);
+    int64_t width = SMALL_BYTES;
+    EACH (Column, column, table->columns)
+        if (column->type.kind == TYPE_TEXT && expression_mentions(part->expression, column))
+            width += column_width(table, column_at, 0);
+    return width;
+}
+
+/* Whether a prefix leaves something out. */
+static bool is_cut(const Table *table, const IndexPart *part) {
+    int64_t length = part->column < 0 ? 0 : table_column(table, (guint)part->column)->type.length;
+    return part->prefix && (!length || part->prefix < length);
+}
+
+bool converted_index_is_plain(const Table *table, const Index *index) {
+    int64_t width = 0;
+    EACH (IndexPart, part, index->parts) {
+        if (part->column < 0 || is_cut(table, part) || (part->descending && !index->primary))
+            return false;
+        width += part_width(table, part);
+    }
+    return width <= ENTRY_BYTES && !index->predicate;
+}
+
+typedef struct {
+    Conversion *conversion;
+    const Table *table;
+    const Index *index;
+    Subject subject;
+    bool is_key;
+} Work;
+
+static char *part_sql(const Work *work, const IndexPart *part, bool with_prefix, GError **reason) {
+    if (part->column < 0) {
+        g_autofree char *sql =
+            translate_value(&work->conversion->translation, work->table, -1, part->expression, NULL, reason);
+        return sql ? SQL("(%s)", sql) : NULL;
+    }
+    const Column *column = table_column(work->table->target, (guint)part->column);
+    bool is_json = g_str_equal(column->native_type, "json");
+    if (!with_prefix || !is_cut(work->table, part))
+        return SQL(is_json ? "(%I::text)" : "%I", column->name);
+    return SQL(is_json ? "substr(%I::text, 1, %d)" : "substr(%I, 1, %d)", column->name, part->prefix);
+}
+
+/* No cast from text to bytes is immutable, but decoding it as escaped bytes is. */
+static char *digest_of(const Work *work, const IndexPart *part, const char *sql) {
+    const char *function = work->conversion->planner->version >= 11 ? "sha256" : "md5";
+    if (part->column >= 0 &&
+        g_str_equal(table_column(work->table->target, (guint)part->column)->native_type, "bytea"))
+        return SQL("%s(%s)", function, sql);
+    return SQL("%s(decode(replace(%s::text, '\\', '\\\\'), 'escape'))", function, sql);
+}
+
+static char *list_unique_parts(const Work *work, GError **reason) {
+    const Index *index = work->index;
+    bool plain = converted_index_is_plain(work->table, index), digested = false;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    int64_t room = ENTRY_BYTES - (int64_t)index->parts->len * SMALL_BYTES;
+    EACH (IndexPart, part, index->parts) {
+        g_autofree char *item = part_sql(work, part, true, reason);
+        if (!item)
+            return NULL;
+        int64_t extra = MAX(part_width(work->table, part) - SMALL_BYTES, 0);
+        bool fits = plain || extra <= room;
+        g_autofree char *digest = fits ? NULL : digest_of(work, part, item);
+        APPEND(sql, "%s%s%s", part_at ? ", " : "", fits ? item : digest,
+               part->descending && !plain ? " DESC" : "");
+        room -= fits ? extra : 0;
+        digested |= !fits;
+    }
+    if (digested)
+        plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                    "its values may be too wide for a B-tree, so it is a unique index on (%s)", sql->str);
+    else if (index->primary && !plain)
+        plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                    "a primary key takes only whole columns, so it is a unique index on (%s)", sql->str);
+    return g_strdup(sql->str);
+}
+
+/* Queries name whole columns, so an index for finding rows ignores prefixes. */
+static char *describe_lookup(const Work *work, GError **reason) {
+    g_autoptr(GString) sql = g_string_new(NULL);
+    int64_t room = ENTRY_BYTES;
+    EACH (IndexPart, part, work->index->parts) {
+        g_autofree char *item = part_sql(work, part, false, reason);
+        if (!item)
+            return NULL;
+        room -= part->column < 0 ? part_width(work->table, part)
+                                 : column_width(work->table, (guint)part->column, 0);
+        if (room >= 0) {
+            APPEND(sql, "%s%s%s", part_at ? ", " : "", item, part->descending ? " DESC" : "");
+            continue;
+        }
+        char *description = part_at ? SQL("(%s)", sql->str) : SQL("USING hash (%s)", item);
+        if (!work->index->unique)
+            plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                        "its values may be too wide for a B-tree, so it is an index %s%s",
+                        part_at ? "on " : "", description);
+        return description;
+    }
+    return SQL("(%s)", sql->str);
+}
+
+static char *describe_full_text(const Work *work) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    int64_t width = 0;
+    EACH (IndexPart, part, work->index->parts) {
+        g_autofree char *item = part_sql(work, part, false, NULL);
+        APPEND(text, work->index->parts->len > 1 ? "%scoalesce(%s, '')" : "%s%s",
+               part_at ? " || ' ' || " : "", item);
+        width += part_width(work->table, part) / 4;
+    }
+    g_autofree char *vector = width > SEARCHED_CHARACTERS
+                                  ? SQL("to_tsvector('simple', left(%s, %d))", text->str, SEARCHED_CHARACTERS)
+                                  : SQL("to_tsvector('simple', %s)", text->str);
+    plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                "it is a GIN index; search with %s @@ plainto_tsquery('simple', ...)", vector);
+    return SQL("USING gin (%s)", vector);
+}
+
+static Step *plan_build(const Work *work, const char *name, const char *unique, const char *description) {
+    const Table *target = work->table->target;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    APPEND(sql, "CREATE %sINDEX %I ON %Q %s", unique, name, target->schema, target->name, description);
+    append_comment(sql, work->index->comment, "INDEX %Q", target->schema, name);
+    Step *step = plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_INDEX,
+                               work->subject, "%s", sql->str);
+    step->optional = !work->is_key && !work->index->primary;
+    return step_claims(step, target->schema, name);
+}
+
+/* A plain table's index is built beside the others and then adopted. A partitioned table can't adopt one. */
+static void plan_constraint(const Work *work, const char *name, const char *parts) {
+    const Index *index = work->index;
+    const Table *target = work->table->target;
+    const char *keyword = index->primary ? "PRIMARY KEY" : "UNIQUE",
+               *timing = index->deferrable ? " DEFERRABLE" : "";
+    bool adopts = !work->is_key && target->partition_method == PARTITION_NONE;
+    g_autofree char *description = SQL("(%s)", parts);
+    if (adopts)
+        plan_build(work, name, "UNIQUE ", description);
+    g_autofree char *definition = adopts ? SQL("%s USING INDEX %I%s", keyword, name, timing)
+                                         : SQL("%s %s%s", keyword, description, timing);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    append_constraint(sql, target, false, name, definition);
+    append_comment(sql, index->comment, "INDEX %Q", target->schema, name);
+    Step *step = plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_STATISTICS,
+                               work->subject, "%s", sql->str);
+    step->optional = !work->is_key && !index->primary;
+    step_claims(step, target->schema, name);
+}
+
+static void remark_on_case(const Work *work) {
+    EACH (IndexPart, part, work->index->parts) {
+        const Column *column = part->column < 0 ? NULL : table_column(work->table, (guint)part->column);
+        if (column && column->ignores_case && column->type.kind == TYPE_TEXT) {
+            plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                        "it now tells 'a' from 'A' in column \"%s\", which the source's collation does not",
+                        column->name);
+            return;
+        }
+    }
+}
+
+static bool plan_unique(const Work *work, const char *name, const char *filter, GError **reason) {
+    g_autofree char *parts = list_unique_parts(work, reason);
+    if (!parts)
+        return false;
+    remark_on_case(work);
+    if (converted_index_is_plain(work->table, work->index) && !work->index->nulls_not_distinct) {
+        plan_constraint(work, name, parts);
+        return true;
+    }
+    g_autofree char *description =
+        SQL("(%s)%s%s", parts, work->index->nulls_not_distinct ? " NULLS NOT DISTINCT" : "", filter);
+    plan_build(work, name, "UNIQUE ", description);
+
+    /* No query can use an index that starts with a prefix or a digest. */
+    const IndexPart *first = work->index->parts->pdata[0];
+    if (first->column >= 0 && *parts != '"') {
+        g_autofree char *lookup_name =
+            converted_helper_name(work->conversion, work->table, work->index->name, "lookup");
+        g_autofree char *lookup = describe_lookup(work, NULL);
+        if (lookup)
+            plan_build(work, lookup_name, "", lookup);
+    }
+    return true;
+}
+
+static bool plan_index(const Work *work, const char *name, GError **reason) {
+    const Index *index = work->index;
+    if (index->method == INDEX_SPATIAL || index->method == INDEX_OTHER)
+        return fail(reason, ERROR_FAILED, "PostgreSQL has no such index without an extension");
+    g_autofree char *predicate = index->predicate ? translate_condition(&work->conversion->translation,
+                                                                        work->table, index->predicate, reason)
+                                                  : NULL;
+    if (index->predicate && !predicate)
+        return false;
+    g_autofree char *filter = predicate ? SQL(" WHERE %s", predicate) : g_strdup("");
+    if (index->unique)
+        return plan_unique(work, name, filter, reason);
+    g_autofree char *lookup =
+        index->method == INDEX_FULLTEXT ? describe_full_text(work) : describe_lookup(work, reason);
+    g_autofree char *description = lookup ? g_strconcat(lookup, filter, NULL) : NULL;
+    return description && plan_build(work, name, "", description);
+}
+
+void converted_plan_indexes(Conversion *conversion, const Table *table) {
+    bool has_key = false;
+    EACH (Index, index, table->indexes) {
+        Subject subject = table_part(table, index->primary ? "primary key" : "index", index->name);
+        Work work = {conversion, table, index, subject, !has_key && index_serves_key(table, index)};
+        has_key |= work.is_key;
+        g_autofree char *name =
+            index->primary && g_str_equal(index->name, "PRIMARY")
+                ? converted_helper_name(conversion, table, NULL, "pkey")
+                : converted_name(conversion, converted_names(conversion, table->target->schema), subject,
+                                 index->name);
+        g_autoptr(GError) reason = NULL;
+        if (!plan_index(&work, name, &reason)) {
+            plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, index->definition, "%s",
+                        reason->message);
+            continue;
+        }
+        json_auto_t *json = shape_to_json(&index_shape, index);
+        json_object_set_new(json, "name", json_string(name));
+        json_object_del(json, "attributes");
+        json_object_del(json, "definition");
+        shape_from_json(&index_shape, table_add_index(table->target, NULL), json);
+    }
+}

@@ -1,0 +1,184 @@
+/* Plans a table from another engine. Its creation must not fail, so whatever in it was translated is first
+ * tried on a temporary table, which is rolled back. */
+#include "connector/postgres/schema/converted/converted.h"
+
+/* For a trial, text stands in for the enum types, which don't exist yet. */
+static char *list_columns(const Table *target, bool for_trial) {
+    GString *sql = g_string_new(NULL);
+    EACH (Column, column, target->columns) {
+        bool stand_in = for_trial && column->type.kind == TYPE_ENUM;
+        APPEND(sql, "%s%I %s%s", column_at ? ", " : "", column->name, stand_in ? "text" : column->native_type,
+               column->nullable ? "" : " NOT NULL");
+        if (column->generated)
+            APPEND(sql, " GENERATED ALWAYS AS (%s) %s", column->generated_sql,
+                   column->generated == GENERATED_VIRTUAL ? "VIRTUAL" : "STORED");
+        if (column->default_sql && !for_trial)
+            APPEND(sql, " DEFAULT %s", column->default_sql);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+/* Sets *reason if the server rejects the table. It fails only if the trial itself can't be run. */
+static bool try_table(Conversion *conversion, const Table *table, const char *rest, GError **reason,
+                      GError **error) {
+    PgConnection *connection = conversion->planner->connection;
+    bool nested = PQtransactionStatus(connection->pq) != PQTRANS_IDLE;
+    g_autofree char *columns = list_columns(table->target, true);
+    if (!pg_run(connection, error, nested ? "SAVEPOINT trial" : "BEGIN"))
+        return false;
+    /* An expression may use a collation that the translator has planned. */
+    for (guint i = 0;
+         strstr(columns, " COLLATE ") && !*reason && i < conversion->planner->catalog->steps->len; i++) {
+        const Step *step = conversion->planner->catalog->steps->pdata[i];
+        if (g_str_equal(step->kind, "collation"))
+            pg_run(connection, reason, "%s", step->sql);
+    }
+    if (!*reason)
+        pg_run(connection, reason, "CREATE TEMPORARY TABLE rowlift_trial (%s)%s", columns, rest);
+    if (error_is(*reason, ERROR_TRANSIENT)) {
+        g_propagate_error(error, g_steal_pointer(reason));
+        return false;
+    }
+    return pg_run(connection, error, nested ? "ROLLBACK TO trial; RELEASE trial" : "ROLLBACK");
+}
+
+/* Generated columns */
+
+/* PostgreSQL can't index a virtual column, nor use one in a foreign key. */
+static bool can_be_virtual(const Conversion *conversion, const Table *table, guint place) {
+    const Column *column = table_column(table, place);
+    EACH (Index, index, table->indexes)
+        EACH (IndexPart, part, index->parts)
+            if (part->column == (int)place || expression_mentions(part->expression, column))
+                return false;
+    return conversion->planner->version >= 18 && !g_hash_table_contains(conversion->linked, column);
+}
+
+static bool plan_generated(Conversion *conversion, Table *table, guint place, GError **error) {
+    const Column *column = table_column(table, place);
+    Column *target = table_column(table->target, place);
+    Subject subject = table_part(table, "generated column", column->name);
+    g_autoptr(GError) reason = NULL;
+    if (!column->generated_sql)
+        fail(&reason, ERROR_FAILED, "the source computes it by a rule of its own");
+    else
+        target->generated_sql = translate_value(&conversion->translation, table, (int)place,
+                                                column->generated_sql, NULL, &reason);
+    if (target->generated_sql) {
+        bool virtual = column->generated == GENERATED_VIRTUAL && can_be_virtual(conversion, table, place);
+        target->generated = virtual ? GENERATED_VIRTUAL : GENERATED_STORED;
+        if (!try_table(conversion, table, "", &reason, error))
+            return false;
+    }
+    if (reason) {
+        target->generated = GENERATED_NO;
+        g_clear_pointer(&target->generated_sql, g_free);
+        table->unlogged |= column->unlogged;
+        plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->generated_sql,
+                    "it is a plain column with the source's values: %s", reason->message);
+    } else if (target->generated != column->generated) {
+        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                    "it is stored, as a virtual column needs PostgreSQL 18 and can't be indexed");
+    }
+    return true;
+}
+
+/* Defaults */
+
+static char *translate_default(Conversion *conversion, const Table *table, guint place, bool *is_literal) {
+    const Column *column = table_column(table, place);
+    Subject subject = table_part(table, "default", column->name);
+    if (table_column(table->target, place)->limits.replace_zero_date &&
+        g_str_has_prefix(column->default_sql, "'0000-00-00"))
+        return g_strdup("'-infinity'");
+    g_autoptr(GError) reason = NULL;
+    char *sql = translate_value(&conversion->translation, table, (int)place, column->default_sql, is_literal,
+                                &reason);
+    if (!sql)
+        plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->default_sql, "%s",
+                    reason->message);
+    return sql;
+}
+
+/* A plain number or text goes into the table's own statement. The others go to `late`, by their place. */
+static void translate_defaults(Conversion *conversion, const Table *table, GPtrArray *late) {
+    EACH (Column, column, table->columns) {
+        bool is_literal = false;
+        bool has_default =
+            column->default_sql && !column->generated && g_ascii_strcasecmp(column->default_sql, "NULL");
+        char *sql = has_default ? translate_default(conversion, table, column_at, &is_literal) : NULL;
+        TypeKind kind = column->type.kind;
+        if (is_literal && !column->type_override &&
+            (kind == TYPE_INTEGER || kind == TYPE_DECIMAL || kind == TYPE_TEXT))
+            table_column(table->target, column_at)->default_sql = g_steal_pointer(&sql);
+        g_ptr_array_add(late, sql);
+    }
+}
+
+/* Partitions */
+
+static bool choose_partitioning(Conversion *conversion, const Table *table, GString *clause,
+                                GPtrArray *partitions, GError **error) {
+    g_autoptr(GError) reason = NULL;
+    g_autofree char *key = converted_partitioning(conversion, table, partitions, &reason);
+    if (key) {
+        g_autoptr(GString) rest = g_string_new(NULL);
+        APPEND(rest, " PARTITION BY %s", key);
+        for (guint i = 0; i < partitions->len; i += 2)
+            APPEND(rest, "; CREATE TEMPORARY TABLE rowlift_trial_%d PARTITION OF pg_temp.rowlift_trial %s",
+                   (int)i, (char *)partitions->pdata[i + 1]);
+        if (!try_table(conversion, table, rest->str, &reason, error))
+            return false;
+    }
+    if (reason) {
+        g_ptr_array_set_size(partitions, 0);
+        plan_remark(conversion->planner, REMARK_CHANGED, table_part(table, "table", NULL), NULL,
+                    "it is not partitioned: %s", reason->message);
+    } else {
+        table->target->partition_method = table->partition_method;
+        APPEND(clause, " PARTITION BY %s", key);
+    }
+    return true;
+}
+
+static void plan_partitions(Conversion *conversion, const Table *table, const GPtrArray *partitions) {
+    const Table *target = table->target;
+    for (guint i = 0; i < partitions->len; i += 2) {
+        g_autofree char *name = converted_helper_name(conversion, table, NULL, partitions->pdata[i]);
+        Step *step = plan_required(conversion->planner, STAGE_CREATE,
+                                   table_part(table, "partition", partitions->pdata[i]),
+                                   "CREATE TABLE %Q PARTITION OF %Q %s", target->schema, name, target->schema,
+                                   target->name, (char *)partitions->pdata[i + 1]);
+        step_claims(step, target->schema, name);
+    }
+}
+
+bool converted_plan_table(Conversion *conversion, Table *table, GError **error) {
+    const Table *target = table->target;
+    EACH (Column, column, table->columns)
+        if (column->generated && !plan_generated(conversion, table, column_at, error))
+            return false;
+    g_autoptr(GString) rest = g_string_new(NULL);
+    g_autoptr(GPtrArray) partitions = list_new(g_free);
+    if (table->partition_method != PARTITION_NONE &&
+        !choose_partitioning(conversion, table, rest, partitions, error))
+        return false;
+    g_autoptr(GPtrArray) defaults = list_new(g_free);
+    translate_defaults(conversion, table, defaults);
+
+    g_autofree char *name = SQL("%Q", target->schema, target->name);
+    g_autofree char *columns = list_columns(target, false);
+    append_comment(rest, table->comment, "TABLE %s", name);
+    EACH (Column, column, table->columns)
+        append_comment(rest, column->comment, "COLUMN %s.%I", name, table_column(target, column_at)->name);
+    step_claims(plan_required(conversion->planner, STAGE_CREATE, table_part(table, "table", NULL),
+                              "CREATE TABLE %s (%s)%s", name, columns, rest->str),
+                target->schema, target->name);
+    plan_partitions(conversion, table, partitions);
+    EACH (Column, column, table->columns)
+        if (defaults->pdata[column_at])
+            plan_optional(conversion->planner, STAGE_CREATE, table_part(table, "default", column->name),
+                          "ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s", name,
+                          table_column(target, column_at)->name, (char *)defaults->pdata[column_at]);
+    return true;
+}

@@ -1,0 +1,150 @@
+/* Chooses for each column a type that holds every value of the source's. */
+#include "connector/postgres/schema/converted/converted.h"
+
+enum { LONG_TEXT = 65535, MAX_PRECISION = 1000, MAX_FRACTION = 6, MAX_VALUE_BYTES = 1000 * 1024 * 1024 };
+
+static char *integer_type(const Type *type) {
+    int bits = type->bits + type->is_unsigned;
+    return g_strdup(bits <= 16   ? "smallint"
+                    : bits <= 32 ? "integer"
+                    : bits <= 64 ? "bigint"
+                                 : "numeric(20,0)");
+}
+
+static char *decimal_type(const Type *type) {
+    int scale = MAX(type->scale, 0), precision = MAX(type->precision - MIN(type->scale, 0), scale);
+    return type->precision && precision <= MAX_PRECISION ? SQL("numeric(%d,%d)", precision, scale)
+                                                         : g_strdup("numeric");
+}
+
+/* A padded type comes without its spaces, which character(n) would give back to the application. */
+static char *text_type(const Type *type) {
+    return type->length && type->length < LONG_TEXT ? SQL("character varying(%D)", type->length)
+                                                    : g_strdup("text");
+}
+
+static char *bits_type(const Type *type) {
+    return type->length ? SQL("bit%s(%D)", type->fixed ? "" : " varying", type->length)
+                        : g_strdup("bit varying");
+}
+
+static const char *clock_pattern(TypeKind kind) {
+    switch (kind) {
+    case TYPE_TIME: return "time(%d) without time zone";
+    case TYPE_TIMESTAMP: return "timestamp(%d) without time zone";
+    case TYPE_INSTANT: return "timestamp(%d) with time zone";
+    case TYPE_DURATION: return "interval(%d)";
+    default: return NULL;
+    }
+}
+
+static char *built_in_type(const Type *type) {
+    if (clock_pattern(type->kind))
+        return SQL(clock_pattern(type->kind), type->scale);
+    switch (type->kind) {
+    case TYPE_BOOLEAN: return g_strdup("boolean");
+    case TYPE_INTEGER: return integer_type(type);
+    case TYPE_DECIMAL: return decimal_type(type);
+    case TYPE_FLOAT: return g_strdup(type->bits == 32 ? "real" : "double precision");
+    case TYPE_TEXT: return text_type(type);
+    case TYPE_BYTES: return g_strdup("bytea");
+    case TYPE_BITS: return bits_type(type);
+    case TYPE_DATE: return g_strdup("date");
+    case TYPE_UUID: return g_strdup("uuid");
+    case TYPE_INET: return g_strdup("inet");
+    case TYPE_JSON: return g_strdup("jsonb");
+    case TYPE_JSON_TEXT: return g_strdup("json");
+    case TYPE_XML: return g_strdup("xml");
+    default: return g_strdup("text");
+    }
+}
+
+static bool parts_compute_with(const GPtrArray *parts, const Column *column) {
+    EACH (IndexPart, part, parts)
+        if (expression_mentions(part->expression, column))
+            return true;
+    return false;
+}
+
+/* Two enum types can't be compared, as a foreign key must; and no index or generated column may cast one. */
+static bool can_be_enum(const Conversion *conversion, const Table *table, const Column *column) {
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (char, label, column->type.labels)
+        if (strlen(label) > NAME_BYTES || !g_hash_table_add(labels, label))
+            return false;
+    EACH (Column, other, table->columns)
+        if (expression_mentions(other->generated_sql, column))
+            return false;
+    EACH (Index, index, table->indexes)
+        if (parts_compute_with(index->parts, column) || expression_mentions(index->predicate, column))
+            return false;
+    return !column->generated && !g_hash_table_contains(conversion->linked, column) &&
+           !parts_compute_with(table->partition_key, column);
+}
+
+/* The empty label is what MySQL stores for a value that is not in the list. It sorts first there too. */
+static void append_labels(GString *sql, const Type *type) {
+    bool has_empty = g_ptr_array_find_with_equal_func(type->labels, "", g_str_equal, NULL);
+    g_string_append(sql, has_empty ? "" : "''");
+    EACH (char, label, type->labels)
+        APPEND(sql, "%s%L", label_at || !has_empty ? ", " : "", label);
+}
+
+static char *plan_enum(Conversion *conversion, const Table *table, const Column *column) {
+    const char *schema = table->target->schema;
+    g_autofree char *name = converted_helper_name(conversion, table, column->name, "enum");
+    g_autoptr(GString) labels = g_string_new(NULL);
+    append_labels(labels, &column->type);
+    Step *step = plan_required(conversion->planner, STAGE_CREATE, table_part(table, "type", column->name),
+                               "CREATE TYPE %Q AS ENUM (%s)", schema, name, labels->str);
+    step_claims(step, schema, name);
+    return SQL("%Q", schema, name);
+}
+
+char *converted_label_check(const Column *source, const Column *target) {
+    TypeKind kind = source->type.kind;
+    if ((kind != TYPE_ENUM && kind != TYPE_SET) || source->type_override ||
+        !g_str_equal(target->native_type, "text"))
+        return NULL;
+    g_autoptr(GString) labels = g_string_new(NULL);
+    append_labels(labels, &source->type);
+    return SQL(kind == TYPE_ENUM ? "%I IN (%s)" : "string_to_array(%I, ',') <@ ARRAY[%s]", target->name,
+               labels->str);
+}
+
+static void choose_type(Conversion *conversion, const Table *table, const Column *column, Column *target) {
+    const Type *type = &column->type;
+    Subject subject = table_part(table, "column", column->name);
+    bool too_fine = clock_pattern(type->kind) && type->scale > MAX_FRACTION;
+    if (type->kind == TYPE_ENUM && can_be_enum(conversion, table, column))
+        target->native_type = plan_enum(conversion, table, column);
+    else
+        target->native_type = too_fine ? g_strdup("text") : built_in_type(type);
+    target->limits = default_limits(too_fine ? TYPE_TEXT : type->kind);
+    if ((type->kind == TYPE_TEXT || type->kind == TYPE_BYTES) &&
+        (!type->length || type->length > MAX_VALUE_BYTES))
+        target->limits.max_bytes = MAX_VALUE_BYTES;
+
+    if (too_fine || type->kind == TYPE_OTHER)
+        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                    "it is text, as no PostgreSQL type holds every %s", column->native_type);
+    else if (type->kind == TYPE_ENUM && g_str_equal(target->native_type, "text"))
+        plan_remark(
+            conversion->planner, REMARK_CHANGED, subject, NULL,
+            "it is text with a CHECK, so it sorts by its labels' text: an enum type can't have labels over "
+            "63 bytes, or serve in a foreign key or a stored expression");
+    if (column->invisible)
+        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                    "SELECT * shows it, as PostgreSQL has no invisible columns");
+}
+
+bool converted_plan_types(Conversion *conversion, const Table *table, GError **error) {
+    EACH (Column, column, table->columns) {
+        Column *target = table_column(table->target, column_at);
+        if (!column->type_override)
+            choose_type(conversion, table, column, target);
+        else if (!apply_type_override(conversion->planner, column, target, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,260 @@
+/* Puts the native plan in order, and plans all that is not a table. */
+#include "connector/postgres/schema/native/native.h"
+
+static bool is_kind(const Object *object, const char *kind) {
+    return g_str_equal(object->kind, kind);
+}
+
+static const Table *table_of(const Native *native, const Object *object) {
+    const char *oid = NOTE(object, "relation");
+    return oid ? g_hash_table_lookup(native->roots, oid) : NULL;
+}
+
+static Subject subject_of(const Native *native, const Object *object) {
+    return (Subject){table_of(native, object), object->kind, object->schema, object->table, object->name};
+}
+
+static Stage stage_of(const Native *native, const Object *object) {
+    /* An event trigger comes last, so that the migration's own DDL does not fire it. */
+    if (is_kind(object, "event trigger"))
+        return STAGE_VALIDATE;
+    if (NOTE(object, "undo") || is_kind(object, "trigger state") || is_kind(object, "setting"))
+        return STAGE_FINISH;
+    if (is_kind(object, "statistics object") && table_of(native, object))
+        return STAGE_STATISTICS;
+    return NOTE(object, "late") || NOTE(object, "relation") ? STAGE_DEPENDENTS : STAGE_CREATE;
+}
+
+static void plan_refresh(Planner *planner, Stage stage, Subject subject) {
+    plan_optional(
+        planner, stage, subject,
+        "SET LOCAL search_path = pg_catalog, %I, %I; SET LOCAL row_security = on;"
+        "REFRESH MATERIALIZED VIEW %Q; SET LOCAL row_security = off; SET LOCAL search_path = ''; ANALYZE %Q",
+        subject.schema, planner->default_schema, subject.schema, subject.part, subject.schema, subject.part);
+}
+
+/* rowlift's sessions have no search path, and a function that an index or a column calls may need one. */
+static void lend_search_path(Planner *planner, Subject subject, const Object *function, GString *creation) {
+    const char *address = NOTE(function, "address");
+    char *loan = SQL("ALTER %s SET search_path = pg_catalog, %I, public", address, function->schema);
+    APPEND(creation, "; %s", loan);
+    plan_optional(planner, STAGE_FINISH, subject, "ALTER %s RESET search_path", address)->undo_sql = loan;
+}
+
+static bool is_carried_role(const Planner *planner, const char *name) {
+    EACH (Role, role, planner->catalog->roles)
+        if (g_str_equal(role->name, name))
+            return true;
+    return false;
+}
+
+/* A role that the target has already keeps its server-wide settings. */
+static bool setting_applies(const Planner *planner, const Object *setting) {
+    const char *role = NOTE(setting, "role");
+    return !role || (is_carried_role(planner, role) &&
+                     !(NOTE(setting, "everywhere") && g_hash_table_contains(planner->roles, role)));
+}
+
+static void plan_object(Native *native, const Object *object) {
+    Planner *planner = native->planner;
+    Subject subject = subject_of(native, object);
+    if (is_kind(object, "default privileges") ||
+        (is_kind(object, "setting") && !setting_applies(planner, object)))
+        return;
+    if (NOTE(object, "withheld"))
+        plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                    "secrets are never copied, so set these on the target: %s", NOTE(object, "withheld"));
+    if (!object->definition || !*object->definition)
+        return;
+
+    g_autoptr(GString) sql = g_string_new(NULL);
+    if (is_kind(object, "schema")) {
+        subject.part = NULL;
+        plan_schema(planner, object->name);
+    } else {
+        g_string_append(sql, object->definition);
+    }
+    if (NOTE(object, "security_definer"))
+        APPEND(sql, "; REVOKE ALL ON %s FROM PUBLIC", NOTE(object, "address"));
+    if (NOTE(object, "uses_path") && NOTE(object, "early"))
+        lend_search_path(planner, subject, object, sql);
+    append_comment(sql, object->comment, "%s", NOTE(object, "address"));
+    if (!sql->len)
+        return;
+
+    Step *step = plan_optional(planner, stage_of(native, object), subject, "%s", sql->str);
+    step->undo_sql = g_strdup(NOTE(object, "undo"));
+    if (NOTE(object, "oid") || is_kind(object, "index") || is_kind(object, "type") ||
+        is_kind(object, "domain"))
+        step_claims(step, object->schema, object->name);
+    if (NOTE(object, "populated")) {
+        plan_refresh(planner, STAGE_DEPENDENTS, subject);
+        plan_refresh(planner, STAGE_VALIDATE, subject);
+        plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                    "it is refreshed on the target, last just after cutover");
+    }
+}
+
+/* Sequences */
+
+void append_sequence_options(GString *sql, const Sequence *sequence) {
+    APPEND(sql, " START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s%s", sequence->start,
+           sequence->increment, sequence->minimum, sequence->maximum, NOTE(sequence, "cache"),
+           sequence->cycles ? " CYCLE" : "");
+}
+
+void native_plan_sequence(Native *native, const Table *root, const Sequence *sequence) {
+    g_autoptr(GString) sql = g_string_new(NULL);
+    bool unlogged = NOTE(sequence, "unlogged") && native->planner->version >= 15;
+    APPEND(sql, "CREATE %sSEQUENCE %s AS %s", unlogged ? "UNLOGGED " : "", sequence->target_name,
+           NOTE(sequence, "type"));
+    append_sequence_options(sql, sequence);
+    append_comment(sql, sequence->comment, "SEQUENCE %s", sequence->target_name);
+    Subject subject = {root, "sequence", sequence->schema, sequence->name};
+    step_claims(plan_required(native->planner, STAGE_CREATE, subject, "%s", sql->str), sequence->schema,
+                sequence->name);
+}
+
+/* One that others use too gets its column only at cutover, so that it survives if that table is built again.
+ */
+static void plan_sequences(Native *native) {
+    EACH (Sequence, sequence, native->planner->catalog->sequences) {
+        sequence->target_name = SQL("%Q", sequence->schema, sequence->name);
+        const char *oid = NOTE(sequence, "relation"), *column = NOTE(sequence, "column");
+        const Table *relation = oid ? g_hash_table_lookup(native->relations, oid) : NULL;
+        if (relation && !NOTE(sequence, "shared")) {
+            g_hash_table_insert(native->sequences, g_strconcat(oid, ":", column, NULL), sequence);
+            continue;
+        }
+        native_plan_sequence(native, NULL, sequence);
+        if (relation)
+            plan_optional(native->planner, STAGE_FINISH,
+                          (Subject){NULL, "sequence", sequence->schema, sequence->name},
+                          "ALTER SEQUENCE %s OWNED BY %Q.%I", sequence->target_name, relation->schema,
+                          relation->name, column);
+    }
+}
+
+/* Order */
+
+static gint64 rank_of(Attributes *attributes) {
+    return g_ascii_strtoll(attribute_get(attributes, "rank"), NULL, 10);
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    return (int)(rank_of((*(Table *const *)a)->attributes) - rank_of((*(Table *const *)b)->attributes));
+}
+
+static bool is_foundation(const Object *object) {
+    return is_kind(object, "schema") || is_kind(object, "extension");
+}
+
+/* Plans the objects from `next` up to a rank, and returns where it stopped. */
+static guint plan_objects(Native *native, guint next, gint64 rank) {
+    const GPtrArray *objects = native->planner->catalog->objects;
+    for (; next < objects->len; next++) {
+        const Object *object = objects->pdata[next];
+        if (rank_of(object->attributes) > rank)
+            break;
+        if (!is_foundation(object) && !is_kind(object, "event trigger"))
+            plan_object(native, object);
+    }
+    return next;
+}
+
+static void plan_structure(Native *native) {
+    Catalog *catalog = native->planner->catalog;
+    EACH (Object, object, catalog->objects)
+        if (is_foundation(object))
+            plan_object(native, object);
+    plan_sequences(native);
+
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    g_ptr_array_extend(tables, catalog->tables, NULL, NULL);
+    g_ptr_array_sort(tables, compare_ranks);
+    guint next = 0;
+    EACH (Table, table, tables) {
+        next = plan_objects(native, next, rank_of(table->attributes));
+        EACH (Table, relation, (GPtrArray *)native->families->pdata[table->id])
+            native_plan_relation(native, table, relation);
+        native_plan_indexes(native, table);
+    }
+    plan_objects(native, next, G_MAXINT64);
+    EACH (Table, table, tables) {
+        const GPtrArray *family = native->families->pdata[table->id];
+        for (guint i = family->len; i-- > 0;)
+            native_plan_rules(native, table, family->pdata[i]);
+        plan_analyze(native->planner, table);
+    }
+}
+
+static void plan_object_access(Native *native, const Object *object) {
+    Stage stage = is_kind(object, "event trigger") ? STAGE_VALIDATE : STAGE_FINISH;
+    Subject subject = {NULL, NULL, object->schema, is_kind(object, "schema") ? NULL : object->name};
+    if (is_kind(object, "default privileges"))
+        native_plan_default_privileges(native->planner, object);
+    else
+        native_plan_access(native->planner, stage, subject, object->attributes, NOTE(object, "address"));
+}
+
+/* Schemas are first, since a role needs one to own or pass on what is in it. A sequence follows its table. */
+static void plan_access(Native *native) {
+    Planner *planner = native->planner;
+    EACH (Object, object, planner->catalog->objects)
+        if (is_kind(object, "schema"))
+            plan_object_access(native, object);
+    EACH (Table, table, planner->catalog->tables)
+        EACH (Table, relation, (GPtrArray *)native->families->pdata[table->id])
+            native_plan_table_access(planner, table, relation);
+    EACH (Sequence, sequence, planner->catalog->sequences) {
+        g_autofree char *address = SQL("SEQUENCE %s", sequence->target_name);
+        native_plan_access(planner, STAGE_FINISH, (Subject){NULL, NULL, sequence->schema, sequence->name},
+                           sequence->attributes, address);
+    }
+    EACH (Object, object, planner->catalog->objects) {
+        if (is_kind(object, "event trigger"))
+            plan_object(native, object);
+        if (!is_kind(object, "schema"))
+            plan_object_access(native, object);
+    }
+}
+
+static void free_family(GPtrArray *family) {
+    for (guint i = 1; i < family->len; i++)
+        shape_free(&table_shape, family->pdata[i]);
+    g_ptr_array_unref(family);
+}
+
+static void add_family(Native *native, Table *table) {
+    GPtrArray *family = g_ptr_array_new();
+    g_ptr_array_add(native->families, family);
+    g_ptr_array_add(family, table);
+    json_auto_t *partitions = attribute_json(table->attributes, "partitions");
+    for (size_t i = 0; i < json_array_size(partitions); i++) {
+        Table *partition = shape_new(&table_shape);
+        shape_from_json(&table_shape, partition, json_array_get(partitions, i));
+        g_ptr_array_add(family, partition);
+    }
+    EACH (Table, relation, family) {
+        g_hash_table_insert(native->relations, g_strdup(NOTE(relation, "oid")), relation);
+        g_hash_table_insert(native->roots, g_strdup(NOTE(relation, "oid")), table);
+    }
+}
+
+bool plan_native(Planner *planner, GError **error) {
+    g_autoptr(GHashTable) relations = names_new();
+    g_autoptr(GHashTable) roots = names_new();
+    g_autoptr(GHashTable) sequences = names_new();
+    g_autoptr(GPtrArray) families = list_new(free_family);
+    Native native = {planner, relations, roots, sequences, families};
+    EACH (Table, table, planner->catalog->tables) {
+        add_family(&native, table);
+        if (!native_add_target(&native, table, error))
+            return false;
+    }
+    native_plan_roles(planner);
+    plan_structure(&native);
+    plan_access(&native);
+    native_move_default_schema(planner);
+    return true;
+}

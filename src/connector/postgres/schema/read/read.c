@@ -1,0 +1,137 @@
+#include "connector/postgres/schema/read/reading.h"
+
+#include "connector/postgres/schema/read/dependents.sql.h"
+#include "connector/postgres/schema/read/fragments.sql.h"
+#include "connector/postgres/schema/read/left_behind.sql.h"
+#include "connector/postgres/schema/read/objects.sql.h"
+#include "connector/postgres/schema/read/routines.sql.h"
+#include "connector/postgres/schema/read/types.sql.h"
+
+enum { FETCH_ROWS = 2000 };
+
+static char *for_version(const char *sql, int version) {
+    GString *text = g_string_new(NULL);
+    for (const char *open; (open = strstr(sql, "{{"));) {
+        char *colon;
+        bool is_new = version >= g_ascii_strtoll(open + 2, &colon, 10) * 10000;
+        const char *bar = strstr(colon, " | "), *close = strstr(bar, "}}");
+        g_string_append_len(text, sql, open - sql);
+        g_string_append_len(text, is_new ? colon + 1 : bar + 2, is_new ? bar - colon - 1 : close - bar - 2);
+        sql = close + 2;
+    }
+    return g_string_free(g_string_append(text, sql), FALSE);
+}
+
+/* Removes nulls, and then the objects that they leave empty. */
+static void prune(json_t *json) {
+    size_t at;
+    const char *name;
+    void *next;
+    json_t *value;
+    json_array_foreach(json, at, value) {
+        prune(value);
+    }
+    json_object_foreach_safe(json, next, name, value) {
+        prune(value);
+        if (json_is_null(value) || (json_is_object(value) && !json_object_size(value)))
+            json_object_del(json, name);
+    }
+}
+
+bool reading_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
+                  GError **error) {
+    PgConnection *connection = reading->connection;
+    g_autofree char *query = for_version(sql, connection->version);
+    g_autofree char *declaration = g_strconcat("DECLARE catalog NO SCROLL CURSOR FOR ", query, NULL);
+    g_autoptr(PGresult) declared =
+        pg_query_with(connection, declaration, parameter != NULL, &parameter, error);
+    if (!declared)
+        return false;
+    for (int count = FETCH_ROWS; count == FETCH_ROWS;) {
+        g_autoptr(PGresult) rows = pg_query(connection, error, "FETCH %d FROM catalog", FETCH_ROWS);
+        if (!rows)
+            return false;
+        count = PQntuples(rows);
+        for (int i = 0; i < count; i++) {
+            json_error_t problem;
+            json_auto_t *row = json_loads(pg_text(rows, i, 0), 0, &problem);
+            if (!row)
+                return fail(error, ERROR_FAILED, "the catalog holds text that can't be read: %s",
+                            problem.text);
+            prune(row);
+            read_row(reading, row);
+        }
+    }
+    return pg_run(connection, error, "CLOSE catalog");
+}
+
+static void read_object(Reading *reading, json_t *row) {
+    Object *object = catalog_add_object(reading->catalog, NULL, NULL, NULL);
+    shape_from_json(&object_shape, object, row);
+    if (object->query)
+        g_hash_table_insert(reading->columns, g_strdup(NOTE(object, "oid")), object->columns);
+}
+
+bool read_objects(Reading *reading, GError **error) {
+    g_autofree char *sql = g_strconcat(
+        fragments_sql, "found (class, oid, kind, namespace, name, relation, definition, attributes) AS (\n",
+        types_sql, "UNION ALL\n", routines_sql, "UNION ALL\n", dependents_sql, ")\n", objects_sql, NULL);
+    return reading_each(reading, sql, NULL, read_object, error);
+}
+
+static void read_remark(Reading *reading, json_t *row) {
+    shape_from_json(&remark_shape, catalog_add_remark(reading->catalog, 0, NULL, NULL, NULL, NULL), row);
+}
+
+static bool read_all(Reading *reading, GError **error) {
+    g_autoptr(PGresult) locale =
+        pg_query(reading->connection, error,
+                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL cursor_tuple_fraction = 1;"
+                 "SET LOCAL lock_timeout = '10s';"
+                 "SELECT coalesce(extra->>'datlocale', extra->>'daticulocale', datcollate::text), datctype "
+                 "FROM pg_database d, to_jsonb(d) AS extra WHERE datname = current_database()");
+    if (!locale)
+        return false;
+    attribute_set(&reading->catalog->attributes, "collation", pg_text(locale, 0, 0));
+    attribute_set(&reading->catalog->attributes, "ctype", pg_text(locale, 0, 1));
+    if (!read_tables(reading, error) || !read_objects(reading, error) || !read_table_parts(reading, error) ||
+        !read_sequences(reading, error) || !order_objects(reading, error) || !read_access(reading, error) ||
+        !reading_each(reading, left_behind_sql, NULL, read_remark, error))
+        return false;
+    pack_partitions(reading);
+    return pg_run(reading->connection, error, "COMMIT");
+}
+
+/* The functions that print definitions see the newest catalog rather than the snapshot's. */
+static void note_concurrent_drop(const PgConnection *connection, GError **error) {
+    if (error && (pg_failed_with(connection, "XX000") || pg_failed_with(connection, "42P01")))
+        (*error)->code = ERROR_TRANSIENT;
+}
+
+static void free_partition(void *partition) {
+    shape_free(&table_shape, partition);
+}
+
+Catalog *postgres_read_catalog(PgConnection *connection, TableFilter filter, GError **error) {
+    g_autoptr(Catalog) catalog = catalog_new();
+    catalog->engine = g_strdup("postgres");
+    catalog->flavor = g_strdup("postgres");
+    catalog->version = connection->version;
+    catalog->default_schema = g_strdup("public");
+
+    g_autoptr(GHashTable) relations = names_new();
+    g_autoptr(GHashTable) roots = names_new();
+    g_autoptr(GHashTable) excluded = names_new();
+    g_autoptr(GHashTable) columns = names_new();
+    g_autoptr(GPtrArray) partitions = list_new(free_partition);
+    g_autoptr(GHashTable) owned = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) role_names = names_new();
+    Reading reading = {connection, filter,  catalog,    relations, roots,
+                       excluded,   columns, partitions, owned,     role_names};
+    if (read_all(&reading, error))
+        return g_steal_pointer(&catalog);
+    note_concurrent_drop(connection, error);
+    error_context(error, "reading the schema");
+    pg_run(connection, NULL, "ROLLBACK");
+    return NULL;
+}
