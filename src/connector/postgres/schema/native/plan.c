@@ -41,6 +41,12 @@ static void lend_search_path(Planner *planner, Subject subject, const Object *fu
     plan_optional(planner, STAGE_FINISH, subject, "ALTER %s RESET search_path", address)->undo_sql = loan;
 }
 
+/* The server meets a text search object that exists with a bare unique violation. */
+static void allow_repeat(GString *sql) {
+    g_autofree char *body = SQL("BEGIN %s; EXCEPTION WHEN unique_violation THEN NULL; END", sql->str);
+    APPEND(g_string_truncate(sql, 0), "DO %L", body);
+}
+
 static bool is_carried_role(const Planner *planner, const char *name) {
     EACH (Role, role, planner->catalog->roles)
         if (g_str_equal(role->name, name))
@@ -81,6 +87,8 @@ static void plan_object(Native *native, const Object *object) {
     append_comment(sql, object->comment, "%s", NOTE(object, "address"));
     if (!sql->len)
         return;
+    if (g_str_has_prefix(object->kind, "text search"))
+        allow_repeat(sql);
 
     Step *step = plan_optional(planner, stage_of(native, object), subject, "%s", sql->str);
     step->undo_sql = g_strdup(NOTE(object, "undo"));

@@ -205,8 +205,7 @@ static void complete_column(Creation *creation, const Column *column) {
         APPEND(creation->rest, "%s STORAGE %s", set, NOTE(column, "storage"));
     if (NOTE(column, "statistics"))
         APPEND(creation->rest, "%s STATISTICS %s", set, NOTE(column, "statistics"));
-    if (NOTE(column, "options"))
-        APPEND(creation->rest, "%s (%s)", set, NOTE(column, "options"));
+
     append_comment(creation->rest, column->comment, "COLUMN %s.%I", creation->name, column->name);
 }
 
@@ -272,6 +271,12 @@ static void plan_storage(const Creation *creation) {
             plan_optional(planner, STAGE_CREATE, relation_part(root, relation, "compression", column->name),
                           "ALTER TABLE ONLY %s ALTER COLUMN %I SET COMPRESSION %I", creation->name,
                           column->name, NOTE(column, "compression"));
+    EACH (Column, column, relation->columns)
+        if (NOTE(column, "options"))
+            plan_optional(planner, STAGE_CREATE,
+                          relation_part(root, relation, "column options", column->name),
+                          "ALTER TABLE ONLY %s ALTER COLUMN %I SET (%s)", creation->name, column->name,
+                          NOTE(column, "options"));
     if (NOTE(relation, "foreign"))
         plan_remark(planner, REMARK_CHANGED, relation_part(NULL, relation, "partition", NULL), NULL,
                     "this foreign partition becomes an ordinary one, which holds a copy of its rows");

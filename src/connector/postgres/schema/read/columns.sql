@@ -47,8 +47,9 @@ SELECT json_build_object(
                               ELSE 'EXTENDED' END END,
         'compression', {{14: CASE a.attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END | NULL}},
         'statistics', nullif(a.attstattarget, -1)::text,
+        -- Some builds stamp each column with pg_attver, which means nothing to another server.
         'options', (SELECT string_agg(format('%I = %L', option_name, option_value), ', ')
-                    FROM pg_options_to_table(a.attoptions))))
+                    FROM pg_options_to_table(a.attoptions) WHERE option_name <> 'pg_attver')))
 FROM pg_attribute a
 JOIN pg_class c ON c.oid = a.attrelid
 JOIN pg_type t ON t.oid = a.atttypid

@@ -1,5 +1,5 @@
 -- What each object needs, and which objects are only parts of another one's definition.
-SELECT DISTINCT classid || ':' || objid COLLATE "C", refclassid || ':' || refobjid COLLATE "C",
+SELECT DISTINCT concat(classid, ':', objid) COLLATE "C", concat(refclassid, ':', refobjid) COLLATE "C",
        deptype IN ('i', 'e') AND NOT (classid = refclassid AND classid = 'pg_trigger'::regclass)
        OR deptype = 'a' AND CASE classid
            WHEN 'pg_constraint'::regclass THEN EXISTS (
