@@ -10,17 +10,31 @@ struct Cancel {
     Monitor monitor;
     bool fired;
     GPtrArray *sockets;
+    Cancel *parent;
+    GPtrArray *children;
 };
 
-Cancel *cancel_new(void) {
+Cancel *cancel_new(Cancel *parent) {
     Cancel *cancel = g_new0(Cancel, 1);
     monitor_init(&cancel->monitor);
     cancel->sockets = g_ptr_array_new();
+    cancel->children = g_ptr_array_new();
+    cancel->parent = parent;
+    if (parent) {
+        HOLD(&parent->monitor);
+        cancel->fired = parent->fired;
+        g_ptr_array_add(parent->children, cancel);
+    }
     return cancel;
 }
 
 void cancel_free(Cancel *cancel) {
+    if (cancel->parent) {
+        HOLD(&cancel->parent->monitor);
+        g_ptr_array_remove_fast(cancel->parent->children, cancel);
+    }
     monitor_clear(&cancel->monitor);
+    g_ptr_array_unref(cancel->children);
     g_ptr_array_unref(cancel->sockets);
     g_free(cancel);
 }
@@ -30,7 +44,14 @@ void cancel_fire(Cancel *cancel) {
     cancel->fired = true;
     for (guint i = 0; i < cancel->sockets->len; i++)
         shutdown(GPOINTER_TO_INT(cancel->sockets->pdata[i]), SHUT_RDWR);
+    for (guint i = 0; i < cancel->children->len; i++)
+        cancel_fire(cancel->children->pdata[i]);
     monitor_wake(&cancel->monitor);
+}
+
+bool cancel_has_fired(Cancel *cancel) {
+    HOLD(&cancel->monitor);
+    return cancel->fired;
 }
 
 int cancel_watch(Cancel *cancel, int socket) {

@@ -5,12 +5,15 @@
 
 typedef struct Cancel Cancel;
 
-Cancel *cancel_new(void);
+/* It also fires when its parent does. The parent may be NULL, and outlives it. */
+Cancel *cancel_new(Cancel *parent);
 void cancel_free(Cancel *cancel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cancel, cancel_free)
 
 /* Shuts down every watched socket, now and from now on. */
 void cancel_fire(Cancel *cancel);
+
+bool cancel_has_fired(Cancel *cancel);
 
 /* The functions below take NULL for a Cancel that never fires. */
 

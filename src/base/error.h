@@ -10,6 +10,7 @@ typedef enum {
     ERROR_USAGE,     /* A wrong command line or task file. */
     ERROR_REFUSED,   /* The answer is no: a failed precheck, a time-out. */
     ERROR_CLASH,     /* The target refused a duplicate in a unique index. */
+    ERROR_MISFIT,    /* The target can't hold a value. */
     ERROR_DEPOSED,   /* Another process owns the task now, or the task is gone. */
 } ErrorCode;
 

@@ -58,6 +58,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 typedef struct {
     bool (*takes)(const void *context, const char *schema, const char *table);
     const void *context;
+    /* Whether the user named this schema. It decides for a schema that is outside the URL's database. */
+    bool (*names_schema)(const void *context, const char *schema);
 } TableFilter;
 
 typedef struct {

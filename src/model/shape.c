@@ -229,19 +229,19 @@ static void field_from_json(const Field *field, void *item, json_t *json) {
     case PART: shape_from_json(field->shape, &MEMBER(char), json); break;
     case POINTER: MEMBER(void *) = item_from_json(field->shape, json); break;
     case MAP:
-        json_object_foreach(json, name, element) {
+        json_object_foreach (json, name, element) {
             g_autofree char *value = text_from_json(element);
             attribute_set(&MEMBER(Attributes *), name, value);
         }
         break;
     case INTS:
-        json_array_foreach(json, at, element) {
+        json_array_foreach (json, at, element) {
             int number = (int)json_integer_value(element);
             g_array_append_val(MEMBER(GArray *), number);
         }
         break;
     default:
-        json_array_foreach(json, at, element) {
+        json_array_foreach (json, at, element) {
             g_ptr_array_add(MEMBER(GPtrArray *),
                             field->shape ? item_from_json(field->shape, element) : text_from_json(element));
         }

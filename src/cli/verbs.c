@@ -1,0 +1,15 @@
+#include "cli/verbs.h"
+
+const Verb verbs[] = {
+    {"check", NULL, "Find what would stop the task, with the fix for each; change nothing", verb_check},
+    {"run", NULL, "Check, create the schema, load, and stream until stopped; run again to resume", verb_run},
+    {"wait", NULL, "Return when the target has all that the source has committed by now", verb_wait},
+    {"status", NULL, "Show the phase, tables, rates, lag and last error", verb_status,
+     .needs_only_target = true},
+    {"verify", NULL, "Compare both sides by value, and name the rows and columns that differ", verb_verify},
+    {"resync", "TABLE...", "Read tables again while the rest keep streaming", verb_resync},
+    {"cutover", NULL, "Stop writes on the source, drain, finish the schema, and retire the task",
+     verb_cutover},
+    {"release", NULL, "Remove all that rowlift put on both sides; the migrated data stays", verb_release},
+    {NULL},
+};

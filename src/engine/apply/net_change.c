@@ -1,0 +1,245 @@
+#include "engine/apply/net_change.h"
+
+#include "engine/mapping.h"
+#include "model/normal.h"
+
+typedef struct {
+    Target *target;
+    const Table *table;
+    Mapper *mapper;
+    Arena *arena;
+    bool strict;
+    GPtrArray *deletes, *updates, *inserts; /* Rows */
+} Net;
+
+static Rows rows_of(const GPtrArray *list) {
+    return (Rows){(const Value *const *)list->pdata, list->len};
+}
+
+static bool hint_resync(const Table *table, GError **error) {
+    g_autofree char *label = table_label(table);
+    error_context(error, "%s", label);
+    return error_hint(error,
+                      "something else changed the target's table, or the source's without logging it; "
+                      "`rowlift resync %s` makes them equal again",
+                      label);
+}
+
+bool fail_out_of_step(const Table *table, const char *what, const Value *row, GError **error) {
+    g_autofree char *key = row ? describe_row(table, row) : NULL;
+    fail(error, ERROR_FAILED, "%s%s%s", what, key ? ": " : "", key ? key : "");
+    return hint_resync(table, error);
+}
+
+static bool check_found(const Net *net, const char *verb, Rows rows, int64_t found, GError **error) {
+    if (!net->strict || found == (int64_t)rows.count)
+        return true;
+    g_autofree char *what =
+        rows.count == 1 ? g_strdup_printf("the row to %s is missing on the target", verb)
+                        : g_strdup_printf("%" G_GINT64_FORMAT " of %zu rows to %s are missing on the target",
+                                          (int64_t)rows.count - found, rows.count, verb);
+    return fail_out_of_step(net->table, what, rows.count == 1 ? rows.rows[0] : NULL, error);
+}
+
+typedef struct {
+    const Table *table;
+    GHashTable *waiting; /* Rows by the normal form of their origin's key */
+    Arena *arena;
+} Completion;
+
+static GString *normal_key(const Table *table, const Value *row) {
+    GString *key = g_string_new(NULL);
+    normal_append_key(key, table, row);
+    return key;
+}
+
+static void string_free(void *string) {
+    g_string_free(string, TRUE);
+}
+
+static bool complete_one(void *context, const Value *found, G_GNUC_UNUSED GError **error) {
+    Completion *completion = context;
+    g_autoptr(GString) key = normal_key(completion->table, found);
+    Value *row = g_hash_table_lookup(completion->waiting, key);
+    for (guint i = 0; row && i < completion->table->columns->len; i++)
+        if (value_is_absent(row[i]))
+            row[i] = value_copy(completion->arena, found[i]);
+    g_hash_table_remove(completion->waiting, key);
+    return true;
+}
+
+bool rows_complete_from_target(Target *target, const Table *table, const GPtrArray *rows,
+                               const GPtrArray *origins, Arena *arena, GError **error) {
+    if (!rows->len)
+        return true;
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal, string_free, NULL);
+    g_autoptr(Mapper) mapper = mapper_new(table);
+    g_autoptr(GPtrArray) keys = g_ptr_array_sized_new(rows->len);
+    EACH (Value, origin, origins) {
+        Value *key = arena_copy(arena, origin, table->columns->len * sizeof *key);
+        mapper_substitute(mapper, key, arena);
+        g_ptr_array_add(keys, key);
+        g_hash_table_insert(waiting, normal_key(table, key), rows->pdata[origin_at]);
+    }
+    if (!target->functions->find_rows(target, table->target, table->key, rows_of(keys), complete_one,
+                                      &(Completion){table, waiting, arena}, error))
+        return false;
+    g_autoptr(GList) missing = g_hash_table_get_values(waiting);
+    return !missing ||
+           fail_out_of_step(table, "a row to update is missing on the target", missing->data, error);
+}
+
+static bool is_whole(const Table *table, const Value *row) {
+    EACH (Column, column, table->target->columns)
+        if (value_is_absent(row[column_at]) && !column->generated)
+            return false;
+    return true;
+}
+
+/* Orders rows by which of their values are absent. */
+static int compare_presence(const void *a, const void *b, void *table) {
+    const Value *left = *(const Value *const *)a, *right = *(const Value *const *)b;
+    for (guint i = 0; i < ((const Table *)table)->columns->len; i++)
+        if (value_is_absent(left[i]) != value_is_absent(right[i]))
+            return value_is_absent(left[i]) ? 1 : -1;
+    return 0;
+}
+
+static bool sets_anything(const Table *table, const Value *row) {
+    guint settable = 0;
+    EACH (Column, column, table->target->columns)
+        settable += !value_is_absent(row[column_at]) && !column->generated;
+    for (guint part = 0; part < table->key->len; part++)
+        settable -= !table_column(table->target, table_key_column(table, part))->generated;
+    return settable > 0;
+}
+
+static bool write_deletes(const Net *net, const GPtrArray *list, GError **error) {
+    int64_t found = 0;
+    return !list->len || (net->target->functions->delete_rows(net->target, net->table->target, rows_of(list),
+                                                              &found, error) &&
+                          check_found(net, "delete", rows_of(list), found, error));
+}
+
+static bool write_updates(const Net *net, GError **error) {
+    void *table = (void *)net->table;
+    void **rows = net->updates->pdata;
+    guint count = net->updates->len, alike = 1;
+    while (alike < count && compare_presence(&rows[0], &rows[alike], table) == 0)
+        alike++;
+    if (alike < count)
+        g_ptr_array_sort_with_data(net->updates, compare_presence, table);
+    for (guint start = 0, end; start < count; start = end) {
+        for (end = MAX(start + 1, alike == count ? count : 0);
+             end < count && compare_presence(&rows[start], &rows[end], table) == 0;)
+            end++;
+        Rows run = {(const Value *const *)rows + start, end - start};
+        int64_t found = 0;
+        if (sets_anything(net->table, rows[start]) &&
+            !(net->target->functions->update_rows(net->target, net->table->target, run, net->strict, &found,
+                                                  error) &&
+              check_found(net, "update", run, found, error)))
+            return false;
+    }
+    return true;
+}
+
+/* Rows that trade unique values can't be updated in any order, so they all leave and come back. */
+static bool replace_updates(const Net *net, GError **error) {
+    g_autoptr(GPtrArray) partial = g_ptr_array_new();
+    EACH (Value, row, net->updates) {
+        if (!is_whole(net->table, row))
+            g_ptr_array_add(partial, row);
+        g_ptr_array_add(net->inserts, row);
+    }
+    return rows_complete_from_target(net->target, net->table, partial, partial, net->arena, error) &&
+           write_deletes(net, net->updates, error);
+}
+
+static bool write_all(const Net *net, GError **error) {
+    if (!write_deletes(net, net->deletes, error))
+        return false;
+    if (!write_updates(net, error)) {
+        if (!error_is(*error, ERROR_CLASH))
+            return false;
+        g_clear_error(error);
+        if (!replace_updates(net, error))
+            return false;
+    }
+    if (net->inserts->len &&
+        !net->target->functions->insert_rows(net->target, net->table->target, rows_of(net->inserts), error))
+        return error_is(*error, ERROR_CLASH) && hint_resync(net->table, error);
+    return mapper_record(net->mapper, net->target, error);
+}
+
+static bool sort_multiset(const Net *net, Fold *fold, GError **error) {
+    for (guint i = 0; i < fold->slots->len; i++) {
+        Slot *slot = &g_array_index(fold->slots, Slot, i);
+        if (slot->copies < 0)
+            mapper_substitute(net->mapper, slot->key, net->arena);
+        else if (slot->copies > 0 && !mapper_prepare(net->mapper, slot->key, NULL, net->arena, error))
+            return false;
+        for (int64_t copy = 0; copy < ABS(slot->copies); copy++)
+            g_ptr_array_add(slot->copies < 0 ? net->deletes : net->inserts, slot->key);
+    }
+    return true;
+}
+
+static bool complete_moved_rows(const Net *net, Fold *fold, bool *doubtful, GError **error) {
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    for (guint i = 0; i < fold->slots->len; i++) {
+        const Slot *slot = &g_array_index(fold->slots, Slot, i);
+        if (!slot->row || (slot->origin && !slot->moved) || is_whole(net->table, slot->row))
+            continue;
+        if (!slot->origin)
+            return fail_out_of_step(net->table, "the log lacks values of an inserted row", slot->row, error);
+        g_ptr_array_add(rows, slot->row);
+        g_ptr_array_add(origins, slot->origin);
+    }
+    if (net->strict)
+        return rows_complete_from_target(net->target, net->table, rows, origins, net->arena, error);
+    *doubtful |= rows->len > 0;
+    return true;
+}
+
+static bool sort_keyed(const Net *net, Fold *fold, GError **error) {
+    bool maps = mapper_has_work(net->mapper);
+    for (guint i = 0; i < fold->slots->len; i++) {
+        Slot *slot = &g_array_index(fold->slots, Slot, i);
+        if (!slot->row) {
+            if (slot->existed || !net->strict) {
+                mapper_substitute(net->mapper, slot->key, net->arena);
+                g_ptr_array_add(net->deletes, slot->key);
+            }
+            continue;
+        }
+        /* Where the log had no old row, the origin is a new one, and says nothing of what was stored. */
+        const Value *before = slot->moved || slot->origin == slot->row ? NULL : slot->origin;
+        if (maps && !mapper_prepare(net->mapper, slot->row, before, net->arena, error))
+            return false;
+        bool replaces = !net->strict && is_whole(net->table, slot->row);
+        if (replaces)
+            g_ptr_array_add(net->deletes, slot->row);
+        g_ptr_array_add(slot->existed && !replaces ? net->updates : net->inserts, slot->row);
+    }
+    return true;
+}
+
+bool net_change_write(Target *target, Fold *fold, bool *doubtful, GError **error) {
+    const Table *table = fold->table;
+    g_autoptr(Mapper) mapper = mapper_new(table);
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GPtrArray) deletes = g_ptr_array_new();
+    g_autoptr(GPtrArray) updates = g_ptr_array_new();
+    g_autoptr(GPtrArray) inserts = g_ptr_array_new();
+    Net net = {target, table, mapper, arena, !doubtful || !table->key->len, deletes, updates, inserts};
+    if (fold->truncated && !target->functions->delete_all(target, table->target, error))
+        return false;
+    if (!table->key->len)
+        return sort_multiset(&net, fold, error) && write_all(&net, error);
+    if (!complete_moved_rows(&net, fold, doubtful, error))
+        return false;
+    return (doubtful && *doubtful) || (sort_keyed(&net, fold, error) && write_all(&net, error));
+}

@@ -1,0 +1,278 @@
+/* Changes are folded table by table, since no foreign key is on the target yet. Only cascades that the log
+ * omits need order: they wait in a queue, and are carried out before the next change to any child table, by
+ * finding the rows on the target and adding a change for each. */
+#include "engine/apply/writer.h"
+
+#include "base/spill.h"
+#include "engine/apply/net_change.h"
+#include "engine/mapping.h"
+#include "model/packing.h"
+
+enum { SLICE_BYTES = 1 << 20 };
+
+/* Parents' changes that act alike through one link. */
+typedef struct {
+    const Link *link;
+    Action action;
+    Value *replacement; /* For an update that cascades, which is alone: the child's row with its new values */
+    Spill *referring;   /* Rows of the child that hold only the values to look for */
+    Arena *arena;
+} Cascade;
+
+struct Writer {
+    Target *target;
+    const Links *links;
+    WriteMode mode;
+    bool doubtful;
+    const Table *failed_table;
+    GHashTable *folds; /* Fold by Table */
+    Fold *last_fold;
+    GQueue cascades; /* Cascade */
+    Arena *arena;    /* Old values that were read from the target */
+    GString *packed;
+};
+
+static void cascade_free(Cascade *cascade) {
+    spill_free(cascade->referring);
+    g_clear_pointer(&cascade->arena, arena_free);
+    g_free(cascade);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cascade, cascade_free)
+
+Writer *writer_new(Target *target, const Links *links, WriteMode mode) {
+    Writer *writer = g_new(Writer, 1);
+    *writer = (Writer){.target = target,
+                       .links = links,
+                       .mode = mode,
+                       .folds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fold_free),
+                       .arena = arena_new(),
+                       .packed = g_string_new(NULL)};
+    return writer;
+}
+
+void writer_free(Writer *writer) {
+    g_hash_table_unref(writer->folds);
+    g_queue_clear_full(&writer->cascades, (GDestroyNotify)cascade_free);
+    arena_free(writer->arena);
+    g_string_free(writer->packed, TRUE);
+    g_free(writer);
+}
+
+bool writer_is_doubtful(const Writer *writer) {
+    return writer->doubtful;
+}
+
+const Table *writer_failed_table(const Writer *writer) {
+    return writer->failed_table;
+}
+
+static bool flush_table(Writer *writer, const Table *table, GError **error) {
+    g_autoptr(Fold) fold = NULL;
+    g_hash_table_steal_extended(writer->folds, table, NULL, (void **)&fold);
+    writer->last_fold = NULL;
+    writer->failed_table = table;
+    return !fold || writer->doubtful ||
+           net_change_write(writer->target, fold, writer->mode == WRITE_OVER_COPY ? &writer->doubtful : NULL,
+                            error);
+}
+
+static bool fold_change(Writer *writer, const Change *change, GError **error) {
+    Fold *fold = writer->last_fold;
+    if (!fold || fold->table != change->table)
+        fold = g_hash_table_lookup(writer->folds, change->table);
+    if (!fold)
+        g_hash_table_insert(writer->folds, (void *)change->table, fold = fold_new(change->table));
+    writer->last_fold = fold;
+    return fold_add(fold, change) ||
+           fail_out_of_step(change->table, "the log contradicts itself about a row",
+                            change->old_row ? change->old_row : change->new_row, error);
+}
+
+/* A row of the child that has only the link's columns, with the parent's values. */
+static Value *child_values(const Link *link, const Value *parent_row, Arena *arena) {
+    Value *row = arena_alloc(arena, link->child->columns->len * sizeof *row);
+    for (guint i = 0; i < link->child->columns->len; i++)
+        row[i] = VALUE_ABSENT;
+    for (guint i = 0; i < link->child_columns->len; i++)
+        row[g_array_index(link->child_columns, int, i)] =
+            parent_row ? value_copy(arena, parent_row[g_array_index(link->parent_columns, int, i)])
+                       : VALUE_NULL;
+    return row;
+}
+
+/* The newest waiting cascade that this one can join. None may overtake an update, which renames values. */
+static Cascade *joinable_cascade(Writer *writer, const Link *link, Action action) {
+    for (GList *item = writer->cascades.tail; item; item = item->prev) {
+        Cascade *cascade = item->data;
+        if (cascade->replacement)
+            break;
+        if (cascade->link == link && cascade->action == action)
+            return cascade;
+    }
+    return NULL;
+}
+
+static bool queue_cascade(Writer *writer, const Link *link, Action action, const Change *change,
+                          GError **error) {
+    bool renames = action == ACTION_CASCADE && change->kind == CHANGE_UPDATE;
+    Cascade *cascade = renames ? NULL : joinable_cascade(writer, link, action);
+    g_autoptr(Arena) arena = arena_new();
+    g_string_truncate(writer->packed, 0);
+    pack_row(writer->packed, child_values(link, change->old_row, arena), link->child->columns->len);
+    if (!cascade) {
+        cascade = g_new(Cascade, 1);
+        *cascade = (Cascade){link, action, .referring = spill_new(SLICE_BYTES)};
+        if (renames) {
+            cascade->replacement = child_values(link, change->new_row, arena);
+            cascade->arena = g_steal_pointer(&arena);
+        }
+        g_queue_push_tail(&writer->cascades, cascade);
+    }
+    return spill_append(cascade->referring, writer->packed->str, writer->packed->len, error);
+}
+
+/* A minimal row image has only the key, and a link may refer to other columns. */
+static bool complete_old_row(Writer *writer, const Link *link, const Change *change, GError **error) {
+    bool lacks = false;
+    for (guint i = 0; i < link->parent_columns->len; i++)
+        lacks |= value_is_absent(change->old_row[g_array_index(link->parent_columns, int, i)]);
+    if (!lacks)
+        return true;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    g_ptr_array_add(rows, change->old_row);
+    return flush_table(writer, change->table, error) &&
+           rows_complete_from_target(writer->target, change->table, rows, rows, writer->arena, error);
+}
+
+static bool add_change(Writer *writer, const Change *change, GError **error) {
+    const GPtrArray *links = writer->links->by_parent[change->table->id];
+    for (guint i = 0; links && i < links->len; i++) {
+        const Link *link = links->pdata[i];
+        if (!link_action(link, change))
+            continue;
+        if (writer->mode == WRITE_OVER_COPY) {
+            writer->doubtful = true;
+            return true;
+        }
+        if (!complete_old_row(writer, link, change, error))
+            return false;
+        Action action = link_action(link, change);
+        if (action && !queue_cascade(writer, link, action, change, error))
+            return false;
+    }
+    return fold_change(writer, change, error);
+}
+
+/* Takes about SLICE_BYTES of rows from the spill. None are left when `rows` stays empty. */
+static bool take_slice(Spill *spill, const Table *table, Arena *arena, GPtrArray *rows, GHashTable *seen,
+                       GError **error) {
+    arena_reset(arena);
+    g_ptr_array_set_size(rows, 0);
+    while (arena_size(arena) < SLICE_BYTES) {
+        const char *record;
+        size_t size;
+        if (!spill_next(spill, &record, &size, error))
+            return false;
+        if (!record)
+            break;
+        if (!seen || g_hash_table_add(seen, g_bytes_new(record, size)))
+            g_ptr_array_add(rows, unpack_row(&(Value){arena_copy(arena, record, size), (int64_t)size},
+                                             table->columns->len, arena));
+    }
+    return true;
+}
+
+typedef struct {
+    Spill *rows;
+    GString *packed;
+    guint width;
+} Found;
+
+static bool keep_found(void *context, const Value *row, GError **error) {
+    Found *found = context;
+    g_string_truncate(found->packed, 0);
+    pack_row(found->packed, row, found->width);
+    return spill_append(found->rows, found->packed->str, found->packed->len, error);
+}
+
+static bool change_children(Writer *writer, const Cascade *cascade, Spill *children, GError **error) {
+    const Table *child = cascade->link->child;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    do {
+        if (!take_slice(children, child, arena, rows, NULL, error))
+            return false;
+        const Value *replacement = cascade->action == ACTION_SET_NULL
+                                       ? child_values(cascade->link, NULL, arena)
+                                       : cascade->replacement;
+        EACH (Value, row, rows) {
+            Change change = {replacement ? CHANGE_UPDATE : CHANGE_DELETE, true, child, row};
+            if (replacement) {
+                change.new_row = arena_copy(arena, replacement, child->columns->len * sizeof *row);
+                row_complete(change.new_row, row, child->columns->len);
+            }
+            if (!add_change(writer, &change, error))
+                return false;
+        }
+        if (!flush_table(writer, child, error))
+            return false;
+    } while (rows->len);
+    return true;
+}
+
+static bool carry_out(Writer *writer, const Cascade *cascade, GError **error) {
+    const Table *child = cascade->link->child;
+    g_autoptr(Mapper) mapper = mapper_new(child);
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+    if (!flush_table(writer, child, error))
+        return false;
+    for (;;) {
+        g_autoptr(GHashTable) seen =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+        if (!take_slice(cascade->referring, child, arena, wanted, seen, error))
+            return false;
+        if (!wanted->len)
+            return true;
+        EACH (Value, row, wanted)
+            mapper_substitute(mapper, row, arena);
+        g_autoptr(Spill) children = spill_new(SLICE_BYTES);
+        if (!writer->target->functions->find_rows(
+                writer->target, child->target, cascade->link->child_columns,
+                (Rows){(const Value *const *)wanted->pdata, wanted->len}, keep_found,
+                &(Found){children, writer->packed, child->columns->len}, error) ||
+            !change_children(writer, cascade, children, error))
+            return false;
+    }
+}
+
+static bool carry_out_cascades(Writer *writer, GError **error) {
+    while (writer->cascades.length) {
+        g_autoptr(Cascade) cascade = g_queue_pop_head(&writer->cascades);
+        if (!carry_out(writer, cascade, error))
+            return false;
+    }
+    return true;
+}
+
+bool writer_add(Writer *writer, const Change *change, GError **error) {
+    enum { MOST_WAITING = 64 };
+    if (writer->doubtful)
+        return true;
+    guint waiting = writer->cascades.length;
+    if (waiting && (writer->links->is_child[change->table->id] || waiting > MOST_WAITING) &&
+        !carry_out_cascades(writer, error))
+        return false;
+    return add_change(writer, change, error);
+}
+
+bool writer_flush(Writer *writer, GError **error) {
+    if (!carry_out_cascades(writer, error))
+        return false;
+    g_autoptr(GList) tables = g_hash_table_get_keys(writer->folds);
+    for (GList *item = tables; item; item = item->next)
+        if (!flush_table(writer, item->data, error))
+            return false;
+    arena_reset(writer->arena);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* Takes changes in log order, and writes their net effect in the target's open transaction. */
+#pragma once
+
+#include "connector/target.h"
+#include "engine/apply/links.h"
+
+typedef struct Writer Writer;
+
+typedef enum {
+    WRITE_EXACTLY,   /* The tables are as the changes found them. */
+    WRITE_OVER_COPY, /* Keyed tables may have any of the changes already. */
+} WriteMode;
+
+Writer *writer_new(Target *target, const Links *links, WriteMode mode);
+void writer_free(Writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
+
+/* The change's rows must last until the next flush, and may be changed. */
+bool writer_add(Writer *writer, const Change *change, GError **error);
+bool writer_flush(Writer *writer, GError **error);
+
+/* With WRITE_OVER_COPY: a change came that can't be replayed over rows from different moments. */
+bool writer_is_doubtful(const Writer *writer);
+
+/* After a failure: the table that was being written. */
+const Table *writer_failed_table(const Writer *writer);

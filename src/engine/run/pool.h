@@ -1,0 +1,25 @@
+/* The workers. A job that fails stops the run. */
+#pragma once
+
+#include "engine/run/run.h"
+
+typedef struct {
+    Run *run;
+    Target *target; /* It has joined. */
+    Reader *reader; /* See worker_reader */
+} Worker;
+
+typedef bool (*JobFunction)(Worker *worker, void *argument, GError **error);
+
+typedef enum { JOB_LAST, JOB_NEXT, JOB_URGENT } JobOrder;
+
+Pool *pool_new(Run *run);
+
+/* After run_stop. Waits for the workers, and drops the jobs that are left. */
+void pool_free(Pool *pool);
+
+/* `free_argument` may be NULL. */
+void pool_add(Pool *pool, JobOrder order, JobFunction function, void *argument, GDestroyNotify free_argument);
+
+/* The worker's own reader of the source, at MOMENT_EACH_READ. */
+Reader *worker_reader(Worker *worker, GError **error);

@@ -1,0 +1,122 @@
+#include "engine/run/run.h"
+
+void run_stop(Run *run, GError *failure) {
+    {
+        HOLD(&run->monitor);
+        if (!run->stopping)
+            run->failure = g_steal_pointer(&failure);
+        run->stopping = true;
+        monitor_wake(&run->monitor);
+    }
+    g_clear_error(&failure);
+    cancel_fire(run->cancel);
+}
+
+void group_set_state(Run *run, Group *group, GroupState state) {
+    run->live_groups += (state == GROUP_LIVE) - (group->state == GROUP_LIVE);
+    run->idle_groups += (state == GROUP_IDLE) - (group->state == GROUP_IDLE);
+    group->state = state;
+    run->has_orders |= state == GROUP_ENTERING || group->resync_wanted;
+    monitor_wake(&run->monitor);
+}
+
+bool run_is_caught_up(const Run *run, LogPoint point) {
+    return run->is_ready && run->live_groups == run->groups->len && !run->has_orders &&
+           point_reached(run->applied, point);
+}
+
+bool run_barrier(Run *run, LogPoint *point, GError **error) {
+    HOLD(&run->source_monitor);
+    return run->source->functions->barrier(run->source, run->session.record.capture, point, error);
+}
+
+bool run_wait_applied(Run *run, LogPoint point, Cancel *cancel, GError **error) {
+    HOLD(&run->monitor);
+    run->waiters++;
+    bool arrived;
+    while (!(arrived = point_reached(run->applied, point) || run->has_late_change) &&
+           !cancel_has_fired(cancel))
+        monitor_wait_until(&run->monitor, deadline_after(0.1));
+    run->waiters--;
+    return arrived || fail(error, ERROR_TRANSIENT, "interrupted while the stream caught up");
+}
+
+static void group_free(Group *group) {
+    g_ptr_array_unref(group->tables);
+    g_free(group);
+}
+
+static int find_leader(int *leaders, int id) {
+    while (leaders[id] != id)
+        id = leaders[id] = leaders[leaders[id]];
+    return id;
+}
+
+static void form_groups(Run *run) {
+    guint count = run_catalog(run)->tables->len;
+    g_autofree int *leaders = g_new(int, count + 1);
+    for (guint id = 0; id < count; id++)
+        leaders[id] = (int)id;
+    EACH (Link, link, run->links->all) {
+        int parent = find_leader(leaders, link->parent->id), child = find_leader(leaders, link->child->id);
+        leaders[MAX(parent, child)] = MIN(parent, child);
+    }
+    run->groups = list_new(group_free);
+    for (int id = 0; id < (int)count; id++) {
+        TableRun *leader = &run->tables[find_leader(leaders, id)];
+        if (!leader->group) {
+            leader->group = g_new0(Group, 1);
+            leader->group->id = id;
+            leader->group->tables = g_ptr_array_new();
+            g_ptr_array_add(run->groups, leader->group);
+        }
+        run->tables[id].group = leader->group;
+        g_ptr_array_add(leader->group->tables, &run->tables[id]);
+    }
+}
+
+bool run_prepare(Run *run, GError **error) {
+    const Catalog *catalog = run_catalog(run);
+    g_autofree TableRecord *records = table_records_load(run->session.target, catalog, error);
+    if (!records)
+        return false;
+    run->links = links_new(catalog);
+    run->tables = g_new0(TableRun, catalog->tables->len + 1);
+    EACH (Table, table, catalog->tables)
+        run->tables[table->id] = (TableRun){.table = table,
+                                            .steps = g_ptr_array_new(),
+                                            .record = records[table->id],
+                                            .rows_copied = records[table->id].rows};
+    EACH (Step, step, catalog->steps)
+        if (step->table >= 0)
+            g_ptr_array_add(run->tables[step->table].steps, step);
+    form_groups(run);
+
+    HOLD(&run->monitor);
+    run->idle_groups = run->groups->len;
+    EACH (Group, group, run->groups) {
+        bool live = true;
+        EACH (TableRun, table, group->tables)
+            live &= table->record.phase == TABLE_LIVE;
+        if (live)
+            group_set_state(run, group, GROUP_LIVE);
+    }
+    return true;
+}
+
+void run_unprepare(Run *run) {
+    for (guint id = 0; run->tables && id < run_catalog(run)->tables->len; id++)
+        g_ptr_array_unref(run->tables[id].steps);
+    g_free(run->tables);
+    g_clear_pointer(&run->groups, g_ptr_array_unref);
+    g_clear_pointer(&run->links, links_free);
+}
+
+bool group_store_phase(Target *target, Group *group, TablePhase phase, GError **error) {
+    EACH (TableRun, table, group->tables) {
+        table->record.phase = phase;
+        if (!table_record_store(target, table->table, table->record, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,114 @@
+/* One attempt at running a task, from taking it over until it ends or fails. Private to this folder.
+ *
+ * Threads: the director (the caller's) moves the task from phase to phase; the control thread keeps the
+ * heartbeat and the mailbox; the stream has a reader and an applier; workers copy and catch up. The first
+ * failure stops them all, and the next attempt starts from what the target has stored. */
+#pragma once
+
+#include "base/monitor.h"
+#include "engine/apply/links.h"
+#include "engine/session.h"
+
+#include <stdatomic.h>
+
+typedef struct Group Group;
+typedef struct Pool Pool;
+
+/* `record` belongs to the thread that has the table's group. */
+typedef struct {
+    const Table *table;
+    Group *group;
+    GPtrArray *steps; /* Step */
+    TableRecord record;
+    atomic_int_fast64_t rows_copied;
+    atomic_bool is_copying;
+} TableRun;
+
+typedef enum {
+    GROUP_IDLE,     /* The director has yet to give it to the workers. */
+    GROUP_BUSY,     /* The workers have it. */
+    GROUP_ENTERING, /* The applier has it, and makes it live at the next source commit. */
+    GROUP_LIVE,
+} GroupState;
+
+/* Tables that unlogged cascades tie together share a spool, and go live together. Most are alone. */
+struct Group {
+    int id;            /* That of its first table */
+    GPtrArray *tables; /* TableRun */
+    atomic_int state;  /* GroupState, changed under the run's monitor */
+    atomic_int unfinished_jobs;
+    atomic_int_fast64_t spooled; /* The last sequence that has entries for it, as far as is known */
+    int64_t replayed;
+    bool resync_wanted; /* Under the run's monitor */
+};
+
+typedef enum { HOLD_NONE, HOLD_ASKED, HOLD_HELD, HOLD_ADVANCING, HOLD_ARRIVED } HoldState;
+
+typedef struct {
+    const Task *task;
+    Cancel *cancel;
+    int64_t epoch;
+    Session session; /* The director's. The others use only its catalog, and its record's capture. */
+    Links *links;
+    TableRun *tables;
+    GPtrArray *groups; /* Group */
+    bool is_new;       /* This attempt created the target's tables. */
+    Pool *pool;
+
+    Monitor source_monitor; /* Guards `source`, which is for quick calls from any thread */
+    Source *source;
+    Monitor reconcile_monitor; /* One at a time, as each takes a snapshot and many connections */
+
+    Monitor monitor; /* Guards the rest */
+    GError *failure;
+    const Table *misfit_table; /* Where the log held a value that the target can't */
+    bool stopping;
+    bool is_prepared; /* The tables and groups above exist. */
+    bool is_ready;    /* The first load is complete. */
+    guint live_groups;
+    guint idle_groups;
+    bool has_orders; /* A group wants to enter the stream, or to leave it. */
+
+    LogPoint applied;     /* The target has everything before this. */
+    LogPoint last_change; /* Where the newest transaction with changes that has been read begins */
+    LogPoint log_end;     /* As last probed */
+    int64_t applied_time; /* The source's clock at the last commit that was applied */
+    int64_t sequence;
+    int64_t changes;
+    guint waiters; /* Threads that wait for `applied` to move */
+    HoldState hold;
+    LogPoint hold_at;
+    bool is_sealed;       /* The source is fenced and drained, so no change may come. */
+    bool has_late_change; /* One did. */
+
+    char *cutover_key; /* The request that the director is to carry out */
+    double cutover_timeout;
+    Cancel *cutover_cancel;
+} Run;
+
+static inline const Catalog *run_catalog(const Run *run) {
+    return run->session.catalog;
+}
+
+static inline bool run_streams(const Run *run) {
+    return !run->session.record.one_off;
+}
+
+/* Records the first failure, taking it over, and stops every thread. NULL stops them with no failure. */
+void run_stop(Run *run, GError *failure);
+
+/* With the monitor held. */
+void group_set_state(Run *run, Group *group, GroupState state);
+bool run_is_caught_up(const Run *run, LogPoint point);
+
+bool run_barrier(Run *run, LogPoint *point, GError **error);
+
+/* Waits until the target has everything before the point. It also returns on a late change. */
+bool run_wait_applied(Run *run, LogPoint point, Cancel *cancel, GError **error);
+
+/* Builds the tables and groups from the catalog and the stored records. */
+bool run_prepare(Run *run, GError **error);
+void run_unprepare(Run *run);
+
+/* Stores the phase of each of the group's tables, in the open transaction. */
+bool group_store_phase(Target *target, Group *group, TablePhase phase, GError **error);

@@ -1,0 +1,187 @@
+#include "engine/run/runner.h"
+
+#include "base/log.h"
+#include "engine/mailbox.h"
+#include "engine/run/director.h"
+#include "engine/run/pool.h"
+#include "engine/run/setup.h"
+
+static const double RETRY_SECONDS = 12 * 3600, VERB_RETRY_SECONDS = 30, LONGEST_PAUSE_SECONDS = 30;
+/* A process that holds the task's lock but has given no heartbeat for this long is frozen or cut off. */
+static const double SILENCE_SECONDS = 8;
+enum { STANDBY_POLL_MS = 100 };
+
+typedef struct {
+    const Task *task;
+    RunOptions options;
+    bool has_connected;
+    bool knows_task; /* It has seen the task under way, so if that is gone, it was released. */
+    RunEnd end;
+    int64_t epoch;       /* Of the last attempt; 0 if that claimed nothing */
+    int misfit_table_id; /* Or -1 */
+} Runner;
+
+/* Sets *over if there is nothing left to run. */
+static bool judge_phase(Runner *runner, const TaskRecord *record, bool *over, GError **error) {
+    bool knew_task = runner->knows_task || runner->options.for_a_verb;
+    runner->end = record->phase == TASK_NONE     ? RUN_ENDED_RELEASED
+                  : record->phase == TASK_COPIED ? RUN_ENDED_COPIED
+                                                 : RUN_ENDED_RETIRED;
+    *over = record->phase >= TASK_RETIRED || (record->phase == TASK_NONE && knew_task);
+    runner->knows_task |= record->phase > TASK_ATTACHING;
+    if (!*over || knew_task)
+        return true;
+    fail(error, ERROR_REFUSED, "task \"%s\" is %s, and never writes again", runner->task->name,
+         record->phase == TASK_COPIED ? "a finished one-off copy" : "retired");
+    return error_hint(error, "to start afresh, `rowlift release` it and drop its tables on the target");
+}
+
+/* Leaves the run's epoch 0 if the task ended meanwhile. */
+static bool claim_or_stand_by(Runner *runner, Run *run, Target *claimer, GError **error) {
+    json_auto_t *last_beat = NULL;
+    gint64 heard_at = g_get_monotonic_time();
+    for (int polls = 0;; polls++) {
+        bool force = seconds_since(heard_at) > SILENCE_SECONDS, over;
+        if (force)
+            log_warning("the process that has the task is silent, so this one takes over");
+        if (!claimer->functions->claim(claimer, force, &run->epoch, error) || run->epoch)
+            return !*error;
+        /* The lock of a process that was just killed takes a moment to go. */
+        if (polls == 5)
+            log_info("another process is running task \"%s\"; standing by", runner->task->name);
+        json_auto_t *beat = NULL;
+        g_auto(TaskRecord) record = {0};
+        if (!cancel_sleep(run->cancel, STANDBY_POLL_MS, error) ||
+            !state_get_json(claimer, "status", &beat, error) || !task_record_load(claimer, &record, error) ||
+            !judge_phase(runner, &record, &over, error) || over)
+            return !*error;
+        if (beat && !json_equal(beat, last_beat)) {
+            heard_at = g_get_monotonic_time();
+            json_decref(last_beat);
+            last_beat = json_incref(beat);
+        }
+    }
+}
+
+static bool run_claimed(Runner *runner, Run *run, Control *control, GError **error) {
+    Session *session = &run->session;
+    Target *target = session->target;
+    bool over;
+    if (!target->functions->join(target, run->epoch, error) || !session_refresh(session, error) ||
+        !judge_phase(runner, &session->record, &over, error))
+        return false;
+    if (over)
+        return session->record.phase != TASK_NONE || target->functions->forget(target, error);
+    if (!state_remove_key(target, "error", error))
+        return false;
+    run->is_new = session->record.phase <= TASK_ATTACHING;
+    if (session->record.phase == TASK_ATTACHING &&
+        !(setup_undo(session, error) && setup_precheck(session, error)))
+        return false;
+    if (run->is_new ? !((session->catalog || setup_precheck(session, error)) && setup_begin(run, error))
+                    : !(session_load_catalog(session, error) && setup_check_resume(session, error)))
+        return false;
+    runner->knows_task = true;
+    log_info("%s task \"%s\": %s to %s", run->is_new ? "started" : "resumed", run->task->name,
+             run->task->source->label, run->task->target->label);
+    if (!setup_tables(run, error) || !director_run(run, control, error))
+        return false;
+    runner->end = session->record.phase == TASK_COPIED    ? RUN_ENDED_COPIED
+                  : session->record.phase == TASK_RETIRED ? RUN_ENDED_RETIRED
+                                                          : RUN_ENDED_CAUGHT_UP;
+    return true;
+}
+
+static bool claim_and_run(Runner *runner, Run *run, GError **error) {
+    Session *session = &run->session;
+    bool over;
+    if (!session_open(session, run->task, run->cancel, error) ||
+        !judge_phase(runner, &session->record, &over, error) || over)
+        return !*error;
+    if (session->record.phase == TASK_NONE && !setup_precheck(session, error))
+        return false;
+    runner->has_connected = true;
+    g_autoptr(Target) claimer = task_open_target(run->task, run->cancel, 0, error);
+    if (!claimer || !claim_or_stand_by(runner, run, claimer, error) || !run->epoch)
+        return !*error;
+    Control *control = control_start(run, g_steal_pointer(&claimer), runner->options.for_a_verb);
+    GError *failure = NULL;
+    bool ok = run_claimed(runner, run, control, &failure);
+    run_stop(run, failure);
+    g_clear_pointer(&run->pool, pool_free);
+    control_free(control);
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&run->failure));
+    return ok;
+}
+
+static bool attempt(Runner *runner, GError **error) {
+    g_autoptr(Cancel) cancel = cancel_new(runner->options.stop);
+    Run run = {.task = runner->task, .cancel = cancel};
+    Monitor *monitors[] = {&run.monitor, &run.source_monitor, &run.reconcile_monitor};
+    for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
+        monitor_init(monitors[i]);
+    bool ok = claim_and_run(runner, &run, error);
+    runner->epoch = run.epoch;
+    runner->misfit_table_id = run.misfit_table ? run.misfit_table->id : -1;
+    run_unprepare(&run);
+    g_clear_pointer(&run.source, source_close);
+    session_clear(&run.session);
+    g_clear_error(&run.failure);
+    g_free(run.cutover_key);
+    for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
+        monitor_clear(monitors[i]);
+    return ok;
+}
+
+/* For `status` and `wait`. A value in the log that didn't fit would stop every later run too, so the next one
+ * reads that table from the source instead. If the target is out of reach, there is only the log. */
+static void record_failure(const Runner *runner, const GError *failure, bool will_retry) {
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(Target) target =
+        runner->epoch ? task_open_target(runner->task, runner->options.stop, runner->epoch, &ignored) : NULL;
+    if (!target || !target->functions->begin(target, &ignored))
+        return;
+    json_t *json = error_to_json(failure);
+    json_object_set_new(json, "retrying", json_boolean(will_retry));
+    if (state_put_json(target, "error", json, &ignored) &&
+        (runner->misfit_table_id < 0 ||
+         state_put_json(target, MAILBOX_PREFIX "misfit",
+                        json_pack("{ss ss s[i]}", "kind", REQUEST_RESYNC, "state", STATE_POSTED, "tables",
+                                  runner->misfit_table_id),
+                        &ignored)))
+        target->functions->commit(target, true, &ignored);
+}
+
+bool runner_run(const Task *task, RunOptions options, RunEnd *end, GError **error) {
+    Runner runner = {task, options};
+    gint64 give_up_at = 0;
+    double pause = 0;
+    for (;;) {
+        g_autoptr(GError) failure = NULL;
+        gint64 start = g_get_monotonic_time();
+        bool ok = attempt(&runner, &failure);
+        *end = ok ? runner.end : RUN_ENDED_STOPPED;
+        if (ok || cancel_has_fired(options.stop))
+            return true;
+        if (!give_up_at || seconds_since(start) > LONGEST_PAUSE_SECONDS) {
+            give_up_at = deadline_after(options.for_a_verb ? VERB_RETRY_SECONDS : RETRY_SECONDS);
+            pause = 0.25;
+        }
+        bool will_retry = runner.has_connected && !deadline_passed(give_up_at) &&
+                          (error_is(failure, ERROR_TRANSIENT) || error_is(failure, ERROR_DEPOSED));
+        if (!error_is(failure, ERROR_REFUSED) && !error_is(failure, ERROR_USAGE))
+            record_failure(&runner, failure, will_retry);
+        if (!will_retry) {
+            /* What goes wrong before anything is changed is a failed precheck. */
+            if (!runner.has_connected && !error_is(failure, ERROR_USAGE))
+                failure->code = ERROR_REFUSED;
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        log_warning("%s; trying again in %g s", failure->message, pause);
+        if (!cancel_sleep(options.stop, (int)(pause * 1000), NULL))
+            return true;
+        pause = MIN(pause * 2, LONGEST_PAUSE_SECONDS);
+    }
+}

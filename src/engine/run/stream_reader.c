@@ -1,0 +1,215 @@
+/* Decides where batches end. They grow under a backlog, since folding and set-based statements gain from
+ * size, and shrink to one transaction when the stream is idle. */
+#include "engine/run/stream.h"
+
+enum {
+    BATCH_BYTES = 20 << 20,
+    /* Past this a batch is cut inside a source transaction, and the target's stays open. */
+    SPLIT_BYTES = BATCH_BYTES + BATCH_BYTES / 4,
+    /* What a change costs beside its rows, by the time it is folded and written */
+    CHANGE_OVERHEAD = sizeof(Change) + 96,
+    CHANGES_PER_LOOK_AROUND = 64,
+    BUSY_POLL_MS = 1,
+    IDLE_POLL_MS = 50,
+};
+
+static const double ACKNOWLEDGE_SECONDS = 0.5, STEADY_BATCH_SECONDS = 0.02, BACKLOG_BATCH_SECONDS = 1,
+                    SPOOL_BATCH_SECONDS = 0.25;
+
+typedef struct {
+    Streamer *streamer;
+    Run *run;
+    Batch *batch;
+    bool in_transaction;
+    LogPoint transaction;  /* Where the open one begins */
+    bool has_changes;      /* The open one has */
+    bool has_end;          /* The batch has reached a new place between transactions, */
+    guint changes_to_end;  /* with so many changes, */
+    gint64 first_end_time; /* and first did so at this time. */
+    gint64 next_acknowledgement;
+    guint changes_read;
+} LogReader;
+
+static bool acknowledge_if_due(LogReader *reader, GError **error) {
+    if (!deadline_passed(reader->next_acknowledgement))
+        return true;
+    reader->next_acknowledgement = deadline_after(ACKNOWLEDGE_SECONDS);
+    LogPoint stored;
+    {
+        HOLD(&reader->run->monitor);
+        stored = reader->streamer->stored;
+    }
+    Stream *stream = reader->streamer->stream;
+    return stream->functions->acknowledge(stream, stored, error);
+}
+
+/* Waits for a condition on what the run's monitor guards, and keeps the source's connection alive. */
+static bool wait_until(LogReader *reader, bool (*condition)(const LogReader *), GError **error) {
+    while (acknowledge_if_due(reader, error)) {
+        HOLD(&reader->run->monitor);
+        if (!streamer_goes_on(reader->streamer))
+            return fail(error, ERROR_TRANSIENT, "interrupted");
+        if (condition(reader))
+            return true;
+        monitor_wait_until(&reader->run->monitor, reader->next_acknowledgement);
+    }
+    return false;
+}
+
+static bool applier_is_idle(const LogReader *reader) {
+    return !reader->streamer->handed;
+}
+
+static bool hand_over(LogReader *reader, bool ends_on_commit, GError **error) {
+    Streamer *streamer = reader->streamer;
+    Batch *batch = reader->batch;
+    if (ends_on_commit)
+        batch->checkpoint = streamer->stream->functions->checkpoint(streamer->stream);
+    if (!wait_until(reader, applier_is_idle, error))
+        return false;
+    {
+        HOLD(&reader->run->monitor);
+        streamer->handed = batch;
+        monitor_wake(&reader->run->monitor);
+    }
+    Batch *next = reader->batch = &streamer->batches[batch == streamer->batches];
+    arena_reset(next->arena);
+    g_array_set_size(next->changes, 0);
+    g_clear_pointer(&next->checkpoint, g_free);
+    next->commit_time = 0;
+    reader->has_end = false;
+    reader->changes_to_end = 0;
+    return true;
+}
+
+static size_t batch_bytes(const Batch *batch) {
+    return arena_size(batch->arena) + batch->changes->len * (size_t)CHANGE_OVERHEAD;
+}
+
+static bool batch_is_due(const LogReader *reader, bool stream_is_idle) {
+    Run *run = reader->run;
+    if (batch_bytes(reader->batch) >= BATCH_BYTES)
+        return true;
+    HOLD(&run->monitor);
+    if (reader->streamer->handed)
+        return false;
+    double age = seconds_since(reader->first_end_time);
+    if (!point_reached(reader->batch->end, run->log_end))
+        return age > BACKLOG_BATCH_SECONDS;
+    if (!run->live_groups && !run->waiters)
+        return age > SPOOL_BATCH_SECONDS;
+    return stream_is_idle || age > STEADY_BATCH_SECONDS;
+}
+
+static bool hold_has_moved_on(const LogReader *reader) {
+    return reader->run->hold != HOLD_HELD && reader->run->hold != HOLD_ARRIVED;
+}
+
+static bool must_hold(const Run *run, LogPoint point) {
+    return run->hold == HOLD_ASKED || (run->hold == HOLD_ADVANCING && point_reached(point, run->hold_at));
+}
+
+/* All that lies before `point` has been read, and nothing after it. */
+static bool obey_hold(LogReader *reader, LogPoint point, GError **error) {
+    Run *run = reader->run;
+    for (;;) {
+        {
+            HOLD(&run->monitor);
+            if (!must_hold(run, point))
+                return true;
+        }
+        if ((reader->has_end && !hand_over(reader, true, error)) ||
+            !wait_until(reader, applier_is_idle, error))
+            return false;
+        {
+            HOLD(&run->monitor);
+            if (must_hold(run, point))
+                run->hold = run->hold == HOLD_ASKED ? HOLD_HELD : HOLD_ARRIVED;
+            monitor_wake(&run->monitor);
+        }
+        if (!wait_until(reader, hold_has_moved_on, error))
+            return false;
+    }
+}
+
+static bool add_change(LogReader *reader, Change *change, GError **error) {
+    if (change->table->unlogged)
+        return true;
+    if (!reader->has_changes) {
+        HOLD(&reader->run->monitor);
+        reader->run->last_change = reader->transaction;
+        reader->has_changes = true;
+    }
+    change->point = reader->transaction;
+    g_array_append_vals(reader->batch->changes, change, 1);
+    return batch_bytes(reader->batch) < SPLIT_BYTES || hand_over(reader, false, error);
+}
+
+/* What was committed before the statement is applied first. */
+static bool stop_at_ddl(LogReader *reader, const Event *event, GError **error) {
+    g_autofree char *text = g_strdup(event->text);
+    g_autofree char *label = event->change.table ? table_label(event->change.table) : g_strdup("the source");
+    g_array_set_size(reader->batch->changes, reader->changes_to_end);
+    if ((reader->has_end && !hand_over(reader, true, error)) || !wait_until(reader, applier_is_idle, error))
+        return false;
+    fail(
+        error, ERROR_FAILED,
+        "%s was changed in a way that rowlift can't follow (DDL, or a statement with no rows in the log): %s",
+        label, text);
+    return error_hint(error, "the target has all that came before; to go on, run `rowlift release`, drop the "
+                             "target's tables, and run the task again");
+}
+
+static bool take_event(LogReader *reader, Event *event, GError **error) {
+    Batch *batch = reader->batch;
+    switch (event->kind) {
+    case EVENT_NONE: return true;
+    case EVENT_DDL: return stop_at_ddl(reader, event, error);
+    case EVENT_CHANGE: return add_change(reader, &event->change, error);
+    case EVENT_BEGIN:
+        reader->in_transaction = true;
+        reader->has_changes = false;
+        reader->transaction = event->point;
+        return obey_hold(reader, event->point, error);
+    case EVENT_COMMIT: batch->commit_time = event->commit_time; break;
+    case EVENT_PROGRESS: break;
+    }
+    if (!reader->has_end)
+        reader->first_end_time = g_get_monotonic_time();
+    reader->has_end = true;
+    reader->in_transaction = false;
+    reader->changes_to_end = batch->changes->len;
+    reader->transaction = batch->end = event->point;
+    return true;
+}
+
+static bool read_event(LogReader *reader, GError **error) {
+    Stream *stream = reader->streamer->stream;
+    Event event = {0};
+    if (!stream->functions->next(stream, reader->batch->arena, reader->has_end ? BUSY_POLL_MS : IDLE_POLL_MS,
+                                 &event, error) ||
+        !take_event(reader, &event, error))
+        return false;
+    if (event.kind == EVENT_CHANGE && ++reader->changes_read % CHANGES_PER_LOOK_AROUND)
+        return true;
+    if (!reader->in_transaction) {
+        if (!obey_hold(reader, reader->transaction, error) ||
+            (reader->has_end && batch_is_due(reader, event.kind == EVENT_NONE) &&
+             !hand_over(reader, true, error)))
+            return false;
+    }
+    if (!acknowledge_if_due(reader, error))
+        return false;
+    HOLD(&reader->run->monitor);
+    return streamer_goes_on(reader->streamer) || fail(error, ERROR_TRANSIENT, "interrupted");
+}
+
+bool stream_read(Streamer *streamer, GError **error) {
+    LogReader reader = {streamer, streamer->run, streamer->batches};
+    while (read_event(&reader, error))
+        continue;
+    HOLD(&streamer->run->monitor);
+    if (!streamer_goes_on(streamer))
+        g_clear_error(error);
+    return !*error;
+}

@@ -1,0 +1,41 @@
+/* A task's two ends, connected, with what the target has stored of the task. One thread at a time. */
+#pragma once
+
+#include "connector/source.h"
+#include "engine/state.h"
+
+typedef struct {
+    const Task *task;
+    Cancel *cancel;
+    Source *source; /* NULL if the task names none */
+    Target *target;
+    TaskRecord record;
+    Catalog *catalog; /* After session_load_catalog or session_plan */
+} Session;
+
+/* Connects and reads the task's record. Refuses a source that is not the task's own. */
+bool session_open(Session *session, const Task *task, Cancel *cancel, GError **error);
+void session_clear(Session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+/* Reads the record again. */
+bool session_refresh(Session *session, GError **error);
+
+/* Fails with ERROR_REFUSED if the task has not been started. */
+bool session_require_task(const Session *session, GError **error);
+
+bool session_load_catalog(Session *session, GError **error);
+
+/* Reads the source's schema as it is now, and has the target plan for it. */
+bool session_plan(Session *session, GError **error);
+
+/* The source's schema as it is now, for these rules. */
+Catalog *session_read_catalog(const Session *session, const GPtrArray *rules, GError **error);
+
+/* Gives the columns the task's choice of types, and adds the tables that this changes to `changed` (or NULL).
+ */
+bool session_choose_types(const Session *session, GPtrArray *changed, GError **error);
+
+/* More connections. The target has joined that epoch, unless it is 0. */
+Source *task_open_source(const Task *task, Cancel *cancel, GError **error);
+Target *task_open_target(const Task *task, Cancel *cancel, int64_t epoch, GError **error);

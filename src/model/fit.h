@@ -1,0 +1,12 @@
+/* Holds values to what a target column can store. */
+#pragma once
+
+#include "model/schema.h"
+
+bool limits_apply(const Limits *limits);
+
+/* Puts the column's stand-in, if the value needs one, in its place. Returns whether it did. */
+bool limits_substitute(const Column *target, Value *value, Arena *arena);
+
+/* Why the column can't hold the value, to follow "which"; or NULL if it can. Stand-ins come first. */
+const char *limits_objection(const Column *target, Value value);

@@ -1,0 +1,15 @@
+/* One spelling for each value, so that the two sides of a task can be compared as bytes. */
+#pragma once
+
+#include "model/schema.h"
+
+/* Appends the normal form of a value of the source table's column, read from either side. Its length is part
+ * of it, so that such forms can be joined. */
+void normal_append(GString *out, const Table *table, guint column, Value value);
+
+/* The same for each column of the table's key; for all columns if it has none. */
+void normal_append_key(GString *out, const Table *table, const Value *row);
+
+/* For messages: a value, cut short; and a row by its key, as "id=41". Both are UTF-8 without controls. */
+char *describe_value(const Column *column, Value value);
+char *describe_row(const Table *table, const Value *row);
