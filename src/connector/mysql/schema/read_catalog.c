@@ -148,8 +148,8 @@ static bool find_schemas(Reading *reading, GError **error) {
     for (MYSQL_ROW row; (row = mysql_fetch_row(rows));) {
         if (g_strcmp0(row[2], "1") == 0)
             reading->catalog->default_schema = g_strdup(row[0]);
-        else if (word_listed(SYSTEM_SCHEMAS, row[0]) || !filter->takes(filter->context, row[0], "\x01") ||
-                 filter->takes(filter->context, "", "\x01"))
+        else if (word_listed(SYSTEM_SCHEMAS, row[0]) || !filter->names_schema ||
+                 !filter->names_schema(filter->context, row[0]))
             continue;
         g_ptr_array_add(reading->schemas, g_strdup(row[0]));
         g_autofree char *name = g_strconcat("collation:", row[0], NULL);
