@@ -16,19 +16,19 @@ typedef struct {
 } NativeType;
 
 static const NativeType native_types[] = {
-    {"tinyint", STORAGE_INTEGER},   {"smallint", STORAGE_INTEGER},
-    {"mediumint", STORAGE_INTEGER}, {"int", STORAGE_INTEGER},
-    {"integer", STORAGE_INTEGER},   {"bigint", STORAGE_INTEGER},
-    {"bool", STORAGE_INTEGER},      {"boolean", STORAGE_INTEGER},
-    {"decimal", STORAGE_DECIMAL},   {"numeric", STORAGE_DECIMAL},
-    {"float", STORAGE_FLOAT},       {"double", STORAGE_DOUBLE},
-    {"real", STORAGE_DOUBLE},       {"bit", STORAGE_BIT},
-    {"year", STORAGE_YEAR},         {"date", STORAGE_DATE},
-    {"datetime", STORAGE_DATE},     {"timestamp", STORAGE_DATE},
-    {"time", STORAGE_TIME},         {"char", STORAGE_TEXT, true},
-    {"varchar", STORAGE_TEXT},      {"binary", STORAGE_BYTES, true},
-    {"varbinary", STORAGE_BYTES},   {"enum", STORAGE_ENUM},
-    {"set", STORAGE_SET},           {"json", STORAGE_JSON},
+    {"tinyint", STORED_INTEGER},   {"smallint", STORED_INTEGER},
+    {"mediumint", STORED_INTEGER}, {"int", STORED_INTEGER},
+    {"integer", STORED_INTEGER},   {"bigint", STORED_INTEGER},
+    {"bool", STORED_INTEGER},      {"boolean", STORED_INTEGER},
+    {"decimal", STORED_DECIMAL},   {"numeric", STORED_DECIMAL},
+    {"float", STORED_FLOAT},       {"double", STORED_DOUBLE},
+    {"real", STORED_DOUBLE},       {"bit", STORED_BIT},
+    {"year", STORED_YEAR},         {"date", STORED_DATE},
+    {"datetime", STORED_DATE},     {"timestamp", STORED_DATE},
+    {"time", STORED_TIME},         {"char", STORED_TEXT, true},
+    {"varchar", STORED_TEXT},      {"binary", STORED_BYTES, true},
+    {"varbinary", STORED_BYTES},   {"enum", STORED_ENUM},
+    {"set", STORED_SET},           {"json", STORED_JSON},
 };
 
 bool my_charset_is_utf8(const char *charset) {
@@ -48,30 +48,30 @@ static void read_native_type(MyField *field) {
         if (strlen(known->name) != length || g_ascii_strncasecmp(known->name, type, length) != 0)
             continue;
         field->storage = known->storage;
-        field->padded = known->padded || (known->storage <= STORAGE_DOUBLE && strstr(type, "zerofill"));
-        field->large = known->storage == STORAGE_JSON;
+        field->padded = known->padded || (known->storage <= STORED_DOUBLE && strstr(type, "zerofill"));
+        field->large = known->storage == STORED_JSON;
         return;
     }
-    field->storage = strstr(type, "text")                     ? STORAGE_TEXT
-                     : strstr(type, "blob")                   ? STORAGE_BYTES
-                     : field->column->type.kind == TYPE_BYTES ? STORAGE_SPATIAL
-                                                              : STORAGE_PRINTED;
-    field->large = field->storage != STORAGE_PRINTED;
+    field->storage = strstr(type, "text")                     ? STORED_TEXT
+                     : strstr(type, "blob")                   ? STORED_BYTES
+                     : field->column->type.kind == TYPE_BYTES ? STORED_SPATIAL
+                                                              : STORED_PRINTED;
+    field->large = field->storage != STORED_PRINTED;
 }
 
 MyField my_field_of(const Table *table, guint place, bool is_mariadb) {
     const Column *column = table_column(table, place);
     MyField field = {.column = column, .place = place};
     read_native_type(&field);
-    if (field.storage == STORAGE_JSON && is_mariadb)
-        field.storage = STORAGE_TEXT;
-    bool labelled = field.storage == STORAGE_ENUM || field.storage == STORAGE_SET;
-    bool text = field.storage == STORAGE_TEXT, utf8 = my_charset_is_utf8(column->charset);
-    field.raw = field.storage == STORAGE_BYTES || field.storage == STORAGE_SPATIAL ||
+    if (field.storage == STORED_JSON && is_mariadb)
+        field.storage = STORED_TEXT;
+    bool labelled = field.storage == STORED_ENUM || field.storage == STORED_SET;
+    bool text = field.storage == STORED_TEXT, utf8 = my_charset_is_utf8(column->charset);
+    field.raw = field.storage == STORED_BYTES || field.storage == STORED_SPATIAL ||
                 ((text || labelled) && g_strcmp0(column->charset, "binary") == 0) ||
                 (text && (column->type.kind == TYPE_BYTES || (column->native && !utf8)));
     field.recoded = (text || labelled) && !field.raw && !utf8;
-    field.has_blank = field.storage == STORAGE_ENUM && column->type.kind == TYPE_ENUM &&
+    field.has_blank = field.storage == STORED_ENUM && column->type.kind == TYPE_ENUM &&
                       !g_ptr_array_find_with_equal_func(column->type.labels, "", g_str_equal, NULL);
     return field;
 }
@@ -117,8 +117,8 @@ static int significant_digits(Value value) {
 static bool float_rounds(const MyField *field, Value value) {
     const Type *type = &field->column->type;
     if (type->kind != TYPE_FLOAT)
-        return significant_digits(value) > (field->storage == STORAGE_FLOAT ? FLT_DIG : DBL_DIG);
-    if (field->storage == STORAGE_DOUBLE || type->bits == 32)
+        return significant_digits(value) > (field->storage == STORED_FLOAT ? FLT_DIG : DBL_DIG);
+    if (field->storage == STORED_DOUBLE || type->bits == 32)
         return false;
     double number = value_to_double(value, 64);
     return fabs(number) <= FLT_MAX && (double)(float)number != number;
@@ -137,14 +137,14 @@ const char *my_field_loses(const MyField *field, Value value) {
         return NULL;
     bool pads = field->padded && !field->column->type.fixed;
     switch (field->storage) {
-    case STORAGE_INTEGER: return integer_rounds(field, value) ? "its fraction" : NULL;
-    case STORAGE_FLOAT:
-    case STORAGE_DOUBLE: return float_rounds(field, value) ? "some of its digits" : NULL;
-    case STORAGE_DATE:
-    case STORAGE_TIME: return fraction_exceeds(value, field->size) ? "a fraction of a second" : NULL;
-    case STORAGE_TEXT:
+    case STORED_INTEGER: return integer_rounds(field, value) ? "its fraction" : NULL;
+    case STORED_FLOAT:
+    case STORED_DOUBLE: return float_rounds(field, value) ? "some of its digits" : NULL;
+    case STORED_DATE:
+    case STORED_TIME: return fraction_exceeds(value, field->size) ? "a fraction of a second" : NULL;
+    case STORED_TEXT:
         return pads && !field->raw && value.data[value.size - 1] == ' ' ? "its trailing spaces" : NULL;
-    case STORAGE_BYTES: return pads && value.size < field->size ? "its length" : NULL;
+    case STORED_BYTES: return pads && value.size < field->size ? "its length" : NULL;
     default: return NULL;
     }
 }
@@ -152,22 +152,33 @@ const char *my_field_loses(const MyField *field, Value value) {
 void my_append_selection(GString *sql, const MyField *field, const char *name) {
     const char *pattern = "%I";
     switch (field->storage) {
-    case STORAGE_INTEGER:
-    case STORAGE_DECIMAL: pattern = field->padded ? "%I+0" : "%I"; break;
+    case STORED_INTEGER:
+    case STORED_DECIMAL: pattern = field->padded ? "%I+0" : "%I"; break;
     /* The product is a double with no fixed scale, which the server prints in full. */
-    case STORAGE_FLOAT: pattern = "%I*1e0"; break;
-    case STORAGE_DOUBLE: pattern = field->size || field->padded ? "%I*1e0" : "%I"; break;
-    case STORAGE_BIT:
-        pattern = field->column->type.kind == TYPE_BITS ? "LPAD(BIN(%I),%d,'0')" : "%I+0";
-        break;
+    case STORED_FLOAT: pattern = "%I*1e0"; break;
+    case STORED_DOUBLE: pattern = field->size || field->padded ? "%I*1e0" : "%I"; break;
+    case STORED_BIT: pattern = field->column->type.kind == TYPE_BITS ? "LPAD(BIN(%I),%d,'0')" : "%I+0"; break;
     /* YEAR(2) shows two digits, and YEAR() takes its year 0 for 1900. */
-    case STORAGE_YEAR: pattern = field->size == 2 ? "YEAR(%I)*(YEAR(%I)>1900)" : "%I+0"; break;
+    case STORED_YEAR: pattern = field->size == 2 ? "YEAR(%I)*(YEAR(%I)>1900)" : "%I+0"; break;
     default: break;
     }
-    if (field->storage == STORAGE_BIT)
+    if (field->storage == STORED_BIT)
         sql_append(sql, DIALECT_MYSQL, pattern, name, MAX(field->size, 1));
     else
         sql_append(sql, DIALECT_MYSQL, pattern, name, name);
+}
+
+/* FLOAT(m,d) rounds its greatest value up to one that it refuses, so that has to be written as this. */
+static double float_limit(const MyField *field) {
+    return pow(10, field->size - field->scale) - pow(10, -field->scale);
+}
+
+bool my_field_refuses_copy(const MyField *field, Value value) {
+    /* A copy of a YEAR(2) has lost its century. */
+    if (field->storage == STORED_YEAR)
+        return field->size == 2;
+    return field->storage == STORED_FLOAT && field->size && value.size > 0 &&
+           fabs(value_to_double(value, 32)) > float_limit(field);
 }
 
 /* The server reads every float as a double, so a FLOAT's shortest digits would be rounded twice. */
@@ -175,12 +186,8 @@ static Value widen_float(const MyField *field, Value value, char *text) {
     double number = value_to_double(value, 32);
     if (!isfinite(number))
         return value;
-    /* FLOAT(m,d) rounds its greatest values up to one that it refuses. */
-    if (field->storage == STORAGE_FLOAT && field->size) {
-        double limit = pow(10, field->size - field->scale) - pow(10, -field->scale);
-        if (fabs(number) > limit && fabs(number) == (float)limit)
-            number = copysign(limit, number);
-    }
+    if (my_field_refuses_copy(field, value) && fabs(number) == (float)float_limit(field))
+        number = copysign(float_limit(field), number);
     return (Value){text, snprintf(text, NUMBER_TEXT_SIZE, "%.17g", number)};
 }
 
@@ -199,12 +206,12 @@ static Value bits_as_number(Value value, char *text) {
 static inline Value stored_form(const MyField *field, Value value, char *text) {
     const Type *type = &field->column->type;
     switch (field->storage) {
-    case STORAGE_FLOAT:
-    case STORAGE_DOUBLE:
+    case STORED_FLOAT:
+    case STORED_DOUBLE:
         return type->kind == TYPE_FLOAT && type->bits == 32 ? widen_float(field, value, text) : value;
-    case STORAGE_BIT: return type->kind == TYPE_BITS ? bits_as_number(value, text) : value;
+    case STORED_BIT: return type->kind == TYPE_BITS ? bits_as_number(value, text) : value;
     /* As text, 0 is the year 2000. */
-    case STORAGE_YEAR: return value_equal(value, value_of("0")) ? value_of("0000") : value;
+    case STORED_YEAR: return value_equal(value, value_of("0")) ? value_of("0000") : value;
     default: return value;
     }
 }
@@ -237,9 +244,11 @@ void my_append_constant(GString *sql, const MyField *field, Value value) {
     char text[NUMBER_TEXT_SIZE];
     bool has_exponent;
     value = stored_form(field, value, text);
-    if (field->storage <= STORAGE_YEAR && is_number(value, &has_exponent)) {
+    /* YEAR(2) takes the number 0 for 2000. */
+    bool as_number = field->storage < STORED_YEAR || (field->storage == STORED_YEAR && field->size != 2);
+    if (as_number && is_number(value, &has_exponent)) {
         buffer_append(sql, value.data, (size_t)value.size);
-        if (!has_exponent && (field->storage == STORAGE_FLOAT || field->storage == STORAGE_DOUBLE))
+        if (!has_exponent && (field->storage == STORED_FLOAT || field->storage == STORED_DOUBLE))
             buffer_append(sql, "e0", 2);
         sql->str[sql->len] = '\0';
         return;
@@ -284,9 +293,9 @@ void my_append_loaded(GString *data, const MyField *field, Value value) {
 }
 
 const char *my_field_decoder(const MyField *field) {
-    if (field->storage == STORAGE_BIT)
+    if (field->storage == STORED_BIT)
         return "CAST(%s AS UNSIGNED)";
-    bool needs_text = field->recoded || field->storage == STORAGE_JSON || field->storage == STORAGE_PRINTED;
+    bool needs_text = field->recoded || field->storage == STORED_JSON || field->storage == STORED_PRINTED;
     return needs_text ? "CONVERT(%s USING utf8mb4)" : NULL;
 }
 

@@ -6,21 +6,21 @@
 
 /* By the column's native type. On a target that may have little to do with the kind of its values. */
 typedef enum {
-    STORAGE_INTEGER,
-    STORAGE_DECIMAL,
-    STORAGE_FLOAT,
-    STORAGE_DOUBLE,
-    STORAGE_BIT,
-    STORAGE_YEAR,
-    STORAGE_DATE, /* Also DATETIME and TIMESTAMP */
-    STORAGE_TIME,
-    STORAGE_TEXT,
-    STORAGE_BYTES,
-    STORAGE_SPATIAL,
-    STORAGE_ENUM,
-    STORAGE_SET,
-    STORAGE_JSON,    /* MySQL's parsed form */
-    STORAGE_PRINTED, /* Read and written as text: MariaDB's UUID and INET6 */
+    STORED_INTEGER,
+    STORED_DECIMAL,
+    STORED_FLOAT,
+    STORED_DOUBLE,
+    STORED_BIT,
+    STORED_YEAR,
+    STORED_DATE, /* Also DATETIME and TIMESTAMP */
+    STORED_TIME,
+    STORED_TEXT,
+    STORED_BYTES,
+    STORED_SPATIAL,
+    STORED_ENUM,
+    STORED_SET,
+    STORED_JSON,    /* MySQL's parsed form */
+    STORED_PRINTED, /* Read and written as text: MariaDB's UUID and INET6 */
 } MyStorage;
 
 typedef struct {
@@ -56,6 +56,9 @@ void my_append_selection(GString *sql, const MyField *field, const char *name);
 
 /* A constant to store in the column or to compare it with. An absent value is DEFAULT. */
 void my_append_constant(GString *sql, const MyField *field, Value value);
+
+/* Whether the column stores the value, but not as a copy from another such column. */
+bool my_field_refuses_copy(const MyField *field, Value value);
 
 /* A value in LOAD DATA's default format, for CHARACTER SET binary. It writes no closing NUL. */
 void my_append_loaded(GString *data, const MyField *field, Value value);

@@ -26,7 +26,7 @@ static long double number_of(Value value) {
 
 static void guess_number(Guesses *guesses, const MyField *field, Value low, Value high) {
     long double middle = number_of(low) / 2 + number_of(high) / 2;
-    if (field->storage == STORAGE_FLOAT || field->storage == STORAGE_DOUBLE) {
+    if (field->storage == STORED_FLOAT || field->storage == STORED_DOUBLE) {
         take_guess(guesses, g_strdup_printf("%.17Lg", middle));
         return;
     }
@@ -50,7 +50,10 @@ static void guess_date(Guesses *guesses, Value low, Value high) {
     if (!first || !last)
         return;
     g_autoptr(GDateTime) middle = g_date_time_add(first, g_date_time_difference(last, first) / 2);
-    take_guess(guesses, g_date_time_format(middle, "%04Y-%m-%d %H:%M:%S.%f"));
+    take_guess(guesses, g_strdup_printf("%04d-%02d-%02d %02d:%02d:%09.6f", g_date_time_get_year(middle),
+                                        g_date_time_get_month(middle), g_date_time_get_day_of_month(middle),
+                                        g_date_time_get_hour(middle), g_date_time_get_minute(middle),
+                                        g_date_time_get_seconds(middle)));
 }
 
 static double seconds_of(Value value) {
@@ -127,15 +130,15 @@ static void guess_bytes(Guesses *guesses, Value low, Value high, bool folds) {
 GArray *my_midpoints(Arena *arena, const MyField *field, Value low, Value high) {
     Guesses guesses = {arena, g_array_new(FALSE, FALSE, sizeof(Value))};
     bool folds = field->column->ignores_case;
-    if (field->storage <= STORAGE_YEAR)
+    if (field->storage <= STORED_YEAR)
         guess_number(&guesses, field, low, high);
-    else if (field->storage == STORAGE_DATE)
+    else if (field->storage == STORED_DATE)
         guess_date(&guesses, low, high);
-    else if (field->storage == STORAGE_TIME)
+    else if (field->storage == STORED_TIME)
         guess_time(&guesses, low, high);
-    else if (field->storage == STORAGE_PRINTED)
+    else if (field->storage == STORED_PRINTED)
         guess_uuid(&guesses, low, high);
-    else if (field->storage == STORAGE_TEXT && my_charset_is_utf8(field->column->charset))
+    else if (field->storage == STORED_TEXT && my_charset_is_utf8(field->column->charset))
         guess_utf8(&guesses, low, high, folds);
     else
         guess_bytes(&guesses, low, high, folds);

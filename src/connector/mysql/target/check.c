@@ -1,8 +1,7 @@
 #include "connector/mysql/target/check.h"
 
+#include "connector/mysql/schema/rights.h"
 #include "connector/mysql/schema/schema.h"
-
-#include <mysqld_error.h>
 
 enum { OLDEST_MYSQL = 50708, OLDEST_MARIADB = 100200, SMALL_PACKET = 1024 * 1024 };
 
@@ -42,49 +41,22 @@ static bool check_settings(MyTarget *self, GPtrArray *findings, GError **error) 
     return true;
 }
 
-/* Preparing a statement checks its rights, however they were granted, and changes nothing. */
-static bool is_allowed(MyTarget *self, const char *sql, bool *allowed, GError **error) {
-    g_autoptr(GError) refusal = NULL;
-    if (!my_run(self->connection, &refusal, "PREPARE rowlift_probe FROM %L", sql) &&
-        !error_is(refusal, ERROR_FAILED)) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return false;
-    }
-    unsigned number = mysql_errno(self->connection->handle);
-    *allowed = number != ER_DBACCESS_DENIED_ERROR && number != ER_TABLEACCESS_DENIED_ERROR;
-    return true;
-}
-
 static bool check_state_rights(MyTarget *self, GPtrArray *findings, GError **error) {
-    static const char *const probes[] = {
-        "SELECT epoch FROM " MY_STATE_DATABASE ".tasks",
-        "INSERT INTO " MY_STATE_DATABASE ".tasks (epoch) VALUES (0)",
-        "UPDATE " MY_STATE_DATABASE ".tasks SET epoch = 0",
-        "DELETE FROM " MY_STATE_DATABASE ".tasks",
-        "CREATE TABLE " MY_STATE_DATABASE ".tasks (epoch int PRIMARY KEY)",
-        "CREATE TEMPORARY TABLE " MY_STATE_DATABASE ".staged (n int PRIMARY KEY)",
-    };
-    bool allowed = true;
-    for (size_t i = 0; allowed && i < G_N_ELEMENTS(probes); i++)
-        if (!is_allowed(self, probes[i], &allowed, error))
-            return false;
-    if (allowed)
-        return true;
-    g_autofree char *user = my_query_text(self->connection, error, "SELECT CURRENT_USER()");
-    if (!user)
-        return false;
-    char *at = strrchr(user, '@');
-    if (at)
-        *at = '\0';
-    g_autofree char *account = sql_format(DIALECT_MYSQL, "%L@%L", user, at ? at + 1 : "%");
-    finding_set_fix(findings_add(findings, FINDING_FAILURE,
-                                 "%s lacks rights on the target's database " MY_STATE_DATABASE
-                                 ", where rowlift keeps the task's state",
-                                 account),
-                    "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, CREATE TEMPORARY TABLES "
-                    "ON `" MY_STATE_DATABASE "`.* TO %s",
-                    account);
-    return true;
+    static const char *const needed[] = {
+        "SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "CREATE TEMPORARY TABLES"};
+    g_autoptr(GPtrArray) rights = rights_read(self->connection, NULL, error);
+    g_autofree char *account = rights ? account_of_session(self->connection, error) : NULL;
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (size_t i = 0; account && i < G_N_ELEMENTS(needed); i++)
+        if (!rights_include(rights, needed[i], MY_STATE_DATABASE, NULL))
+            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", needed[i]);
+    if (missing->len)
+        finding_set_fix(findings_add(findings, FINDING_FAILURE,
+                                     "%s lacks rights on the target's database " MY_STATE_DATABASE
+                                     ", where rowlift keeps the task's state",
+                                     account),
+                        "GRANT %s ON `" MY_STATE_DATABASE "`.* TO %s", missing->str, account);
+    return account != NULL;
 }
 
 bool my_check_target(Target *target, const Catalog *catalog, GPtrArray *findings, GError **error) {

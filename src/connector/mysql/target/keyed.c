@@ -206,6 +206,17 @@ static bool has_oversized_row(const Update *update) {
     return false;
 }
 
+/* Both the upsert and the join copy each value from one column to another. */
+static bool can_be_copied(const Update *update) {
+    for (guint at = 0; at < update->changed->len; at++) {
+        const MyField *field = my_field(update->changed, at);
+        for (size_t i = 0; field->size && field->storage <= STORED_YEAR && i < update->rows.count; i++)
+            if (my_field_refuses_copy(field, update->rows.rows[i][field->place]))
+                return false;
+    }
+    return true;
+}
+
 bool my_update_rows(MyTarget *target, const Table *table, Rows rows, bool must_exist, int64_t *found,
                     GError **error) {
     g_autoptr(GArray) key = my_fields_at(target->connection, table, table->key);
@@ -220,23 +231,22 @@ bool my_update_rows(MyTarget *target, const Table *table, Rows rows, bool must_e
         whole = whole && !absent;
         if (!stays)
             g_array_append_val(changed, *field);
-        else if (field->storage == STORAGE_DATE && (absent || field->column->on_update_now))
+        else if (field->storage == STORED_DATE && (absent || field->column->on_update_now))
             sql_append(kept, DIALECT_MYSQL, ",t.%I=t.%I", field->column->name, field->column->name);
         whole = whole && !(stays && field->column->on_update_now);
     }
-    /* All that is present besides the key is generated, so this only counts the rows. */
-    if (!changed->len) {
+    /* If all that is present besides the key is generated, setting the key counts the rows. */
+    bool counts_only = !changed->len;
+    if (counts_only)
         g_array_append_val(changed, *my_field(key, 0));
-        must_exist = false;
-    }
     g_autofree const Value **sorted = sort_by_key(table, rows);
     Update update = {target, table, {sorted, rows.count}, key, changed, kept};
-    bool oversized = has_oversized_row(&update),
-         counts_only = my_is_key_column(table, my_field(changed, 0)->place);
     *found = 0;
+    if (counts_only || !can_be_copied(&update))
+        return update_in_place(&update, false, found, error);
+    bool oversized = has_oversized_row(&update);
     if (!must_exist || !whole || oversized || rows.count == 1 || !key_is_only_unique_index(table))
-        return update_in_place(&update, !counts_only && (oversized || rows.count > FEW_TO_UPDATE), found,
-                               error);
+        return update_in_place(&update, oversized || rows.count > FEW_TO_UPDATE, found, error);
     int64_t added;
     if (!my_insert(target, table, written, INSERT_UPSERT, update.rows, &added, error))
         return false;

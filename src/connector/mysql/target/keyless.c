@@ -34,36 +34,54 @@ static bool leads_an_index(const Table *table, const MyField *field) {
 }
 
 static bool is_comparable(const MyField *field) {
-    return field->storage != STORAGE_JSON && field->storage != STORAGE_SPATIAL;
+    return field->storage != STORED_JSON && field->storage != STORED_SPATIAL;
+}
+
+/* Whether the column is sure to equal the constant that it was stored from. */
+static bool can_filter(const MyField *field) {
+    bool odd_size = (field->storage == STORED_FLOAT && field->size) ||
+                    (field->storage == STORED_YEAR && field->size == 2);
+    return is_comparable(field) && !odd_size;
+}
+
+/* A number is compared as a reader would see it, and its angle tells -0 from 0. */
+static void append_number_match(GString *sql, const MyField *field, Value value) {
+    const char *name = field->column->name;
+    MyField unlimited = *field;
+    unlimited.size = 0;
+    g_string_append(sql, " AND ");
+    my_append_selection(sql, field, name);
+    g_string_append_c(sql, '=');
+    my_append_constant(sql, &unlimited, value);
+    if (field->storage != STORED_YEAR && value_to_double(value, 64) == 0)
+        sql_append(sql, DIALECT_MYSQL, " AND ATAN2(%I,-1)=ATAN2(%s0e0,-1)", name,
+                   value.data[0] == '-' ? "-" : "");
 }
 
 static bool append_exact_match(const Batch *batch, GString *sql, const MyField *field, Value value,
                                GError **error) {
-    const char *name = field->column->name, *before = " AND %I<=>", *after = "";
-    bool collated =
-        field->storage == STORAGE_TEXT || field->storage == STORAGE_ENUM || field->storage == STORAGE_SET;
-    bool is_float = field->storage == STORAGE_FLOAT || field->storage == STORAGE_DOUBLE;
-    if (value.size >= 0 && (collated || !is_comparable(field))) {
-        before = field->recoded                   ? " AND CAST(CONVERT(%I USING utf8mb4) AS BINARY)="
-                 : field->storage == STORAGE_JSON ? " AND CAST(%I AS BINARY)=CAST(CAST("
-                                                  : " AND CAST(%I AS BINARY)=";
-        after = field->storage == STORAGE_JSON ? " AS JSON) AS BINARY)" : "";
-    } else if (value.size >= 0 && field->storage == STORAGE_FLOAT) {
-        before = " AND %I*1e0=";
+    const char *name = field->column->name;
+    MyStorage storage = field->storage;
+    bool collated = storage == STORED_TEXT || storage == STORED_ENUM || storage == STORED_SET;
+    bool number = storage == STORED_FLOAT || storage == STORED_DOUBLE || storage == STORED_YEAR;
+    bool plain = value.size < 0 || (!collated && !number && is_comparable(field));
+    if (plain || (can_filter(field) && value.size <= MY_LONGEST_KEY && leads_an_index(batch->table, field))) {
+        sql_append(sql, DIALECT_MYSQL, " AND %I<=>", name);
+        if (!my_append_value(batch->target, sql, field, value, batch->fields->len, error))
+            return false;
     }
-    bool seeks = collated && value.size >= 0 && value.size <= 3072 && leads_an_index(batch->table, field);
-    if (seeks) {
-        sql_append(sql, DIALECT_MYSQL, " AND %I=", name);
-        my_append_constant(sql, field, value);
-    }
-    /* The angle tells -0 from 0. */
-    if (is_float && value.size > 0 && value_to_double(value, 64) == 0)
-        sql_append(sql, DIALECT_MYSQL, " AND ATAN2(%I,-1)=ATAN2(%s0e0,-1)", name,
-                   value.data[0] == '-' ? "-" : "");
-    sql_append(sql, DIALECT_MYSQL, before, name);
+    if (!plain && number)
+        append_number_match(sql, field, value);
+    if (plain || number)
+        return true;
+    sql_append(sql, DIALECT_MYSQL,
+               field->recoded ? " AND CAST(CONVERT(%I USING utf8mb4) AS BINARY)="
+                              : " AND CAST(%I AS BINARY)=",
+               name);
+    g_string_append(sql, storage == STORED_JSON ? "CAST(CAST(" : "");
     if (!my_append_value(batch->target, sql, field, value, batch->fields->len, error))
         return false;
-    g_string_append(sql, after);
+    g_string_append(sql, storage == STORED_JSON ? " AS JSON) AS BINARY)" : "");
     return true;
 }
 
@@ -94,7 +112,7 @@ static void append_digest(GString *sql, const GArray *fields, bool staged) {
         if (field->large)
             sql_append(sql, DIALECT_MYSQL, is_comparable(field) ? "SHA2(%I,256)" : "SHA2(CONCAT(%I),256)",
                        name);
-        else if (field->storage >= STORAGE_TEXT)
+        else if (field->storage >= STORED_TEXT)
             sql_append(sql, DIALECT_MYSQL, "HEX(%I)", name);
         else
             my_append_selection(sql, field, name);
@@ -123,7 +141,7 @@ static const MyField *choose_filter_field(const Batch *batch) {
     for (guint at = 0; at < batch->fields->len; at++) {
         const MyField *field = my_field(batch->fields, at);
         bool indexed = leads_an_index(batch->table, field);
-        if (!is_comparable(field) || (field->large && !indexed) || field->storage == STORAGE_FLOAT)
+        if (!can_filter(field) || (field->large && !indexed))
             continue;
         guint score = count_distinct(batch, field->place) * (indexed ? SAMPLED_ROWS / 2 : 1);
         if (score > best_score) {

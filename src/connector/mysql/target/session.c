@@ -8,7 +8,6 @@ enum {
     GOAL_BYTES = 512 * 1024,
     PACKET_OVERHEAD = 64,
     CONSTANT_OVERHEAD = 40,
-    LONGEST_KEY_BYTES = 3072,
     UPLOAD_PIECE_BYTES = 4 * 1024 * 1024,
     INTERLEAVED_LOCK_MODE = 2,
     /* MySQL's own numbers, which libmariadb's header lacks */
@@ -221,7 +220,7 @@ static bool upload_variable(MyTarget *self, const char *variable, Value value, G
 
 bool my_append_value(MyTarget *self, GString *sql, const MyField *field, Value value, guint width,
                      GError **error) {
-    if (value.size <= MAX(LONGEST_KEY_BYTES, (int64_t)(my_statement_limit(self) / 4 / width))) {
+    if (value.size <= MAX(MY_LONGEST_KEY, (int64_t)(my_statement_limit(self) / 4 / width))) {
         my_append_constant(sql, field, value);
         return true;
     }

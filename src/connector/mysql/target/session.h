@@ -7,6 +7,8 @@
 /* The database that holds the state of all the tasks on a server */
 #define MY_STATE_DATABASE "_rowlift"
 
+enum { MY_LONGEST_KEY = 3072 };
+
 typedef struct {
     Target base;
     MyConnection *connection;
