@@ -8,7 +8,9 @@
 #include "sql/quote.h"
 
 typedef struct {
-    const Catalog *catalog; /* Its engine gives the dialect to read. */
+    /* Its engine gives the dialect to read. It gains a STAGE_CREATE step for each collation that a result
+     * uses. */
+    Catalog *catalog;
     Dialect to;
     const char *flavor; /* The target's, as in Catalog */
     int version;

@@ -1,0 +1,243 @@
+/* What the files of the translator share.
+ *
+ * One walk over the tree resolves names, infers types and writes the target's SQL, from the leaves up. What
+ * is particular to a pair of engines is a Direction, which is mostly tables of rules.
+ *
+ * The first refusal is kept, and the walk goes on harmlessly to its end, so no caller has to check. */
+#pragma once
+
+#include "sql/parser.h"
+#include "sql/translate.h"
+
+typedef struct Translator Translator;
+typedef struct Scope Scope;
+
+/* A value's type on the source. Rules name them by these letters. */
+typedef enum {
+    KIND_NULL = '0',
+    KIND_BOOLEAN = 'b',
+    KIND_INTEGER = 'i',
+    KIND_DECIMAL = 'n',
+    KIND_FLOAT = 'f',
+    KIND_TEXT = 't',
+    KIND_ENUM = 'e',
+    KIND_BYTES = 'y',
+    KIND_BITS = 'x',
+    KIND_DATE = 'd',
+    KIND_TIMESTAMP = 's',
+    KIND_INSTANT = 'z',
+    KIND_TIME = 'h',
+    KIND_INTERVAL = 'v',
+    KIND_UUID = 'g',
+    KIND_JSON = 'j',
+    KIND_OTHER = 'o', /* It can be passed on, but not computed with. */
+} Kind;
+
+enum { SCALE_UNKNOWN = 1000 };
+
+typedef struct {
+    const char *name; /* The source's. NULL for its default. */
+    enum { COLLATION_WEAK, COLLATION_OF_COLUMN, COLLATION_EXPLICIT } strength;
+    bool ignores_case;
+} Collation;
+
+/* A translated expression. */
+typedef struct {
+    const char *sql; /* It needs no parentheses around it. */
+    Kind kind;
+    Value constant; /* In the model's form. `data` is NULL unless it is a constant, and ends in NUL. */
+    int bits;       /* 64 for an integer that the target computes with in as many; 32 for a short float */
+    int scale;      /* The digits after the point that the source shows, also of seconds */
+    int held_scale; /* Those that it computes with, which may be more */
+    int length;     /* Of bits, or of text that is padded */
+    Collation collation;
+    const GPtrArray *labels;
+    const char *stored_as;   /* A column's type on the target, as in TypeName */
+    const char *unit;        /* What `sql` counts, for an interval on a target that has none */
+    const char *as_whole;    /* The same value as an integer, where it was one */
+    const char *other_clock; /* An instant as local time, or the reverse, where that is known */
+    bool ragged;             /* The target's value may show fewer digits than `scale`. */
+    bool may_be_zero;        /* It may be a zero date's stand-in. */
+    bool not_null;
+    bool is_random;
+    bool is_predicate;
+} Term;
+
+typedef struct {
+    const Node *node;
+    Scope *scope;
+    const char *name;
+    Term *arguments;
+    int count;
+    const char *over; /* " OVER (...)", or empty */
+} Call;
+
+enum {
+    RULE_AGGREGATE = 1 << 0,
+    RULE_CLOCK = 1 << 1,    /* It gives another value later. */
+    RULE_RANDOM = 1 << 2,   /* It gives another value each time. */
+    RULE_ZONE = 1 << 3,     /* It depends on the session's time zone. */
+    RULE_MUTABLE = 1 << 4,  /* The target allows it in no generated column or index. */
+    RULE_WIDE = 1 << 5,     /* Its integer has 64 bits. */
+    RULE_PRODUCT = 1 << 6,  /* The scales of its arguments add up. */
+    RULE_INEXACT = 1 << 7,  /* Its scale is not known. */
+    RULE_PICKS = 1 << 8,    /* It gives one of its arguments, which $p has put in order. */
+    RULE_NOT_NULL = 1 << 9, /* It never gives NULL. */
+};
+
+/* How to write a function or an operator. The first rule that takes the arguments, or wider types, is used.
+ * If there is none and the source converts freely, then the last one with that many arguments is.
+ *
+ * `takes` has a Kind for each argument, or:  ? anything    m a date, timestamp or instant
+ *    c a constant character    p a constant above 0    = one type for all so marked    + more of the last
+ * `pattern` has these marks:
+ *   $1  an argument        $*  all of them             $D  DISTINCT      $W  the window
+ *   $i1 as a 32-bit integer    $w1 as a 64-bit one     $z1 with NULL for a zero date
+ *   $n1 as $i1, with 0 for less    $k1 to compare for equality    $p1 to pick the least or greatest */
+typedef struct {
+    const char *names; /* Separated by commas */
+    const char *takes;
+    int gives; /* A Kind, or = for the type of the first argument */
+    const char *pattern;
+    unsigned flags;
+    Term (*write)(Translator *translator, const Call *call); /* In place of `gives` and `pattern` */
+} Rule;
+
+typedef enum {
+    USE_VALUE,     /* Undoes USE_PICK. */
+    USE_EQUALITY,  /* =, GROUP BY, DISTINCT */
+    USE_EMPTINESS, /* = '' */
+    USE_RANGE,     /* <, BETWEEN */
+    USE_PICK,      /* As USE_RANGE, but the value must stay as it is. */
+    USE_SORT,      /* ORDER BY */
+} Use;
+
+typedef struct {
+    bool converts_freely;     /* The source turns any type into any other when it needs to. */
+    const Rule *const *rules; /* Tables. Each of these lists ends in an empty item. */
+    const Rule *conversions;  /* `takes` lists the kinds that it converts. */
+
+    /* Writes a constant; with its type unless it is `plain`. */
+    const char *(*literal)(Translator *translator, const Term *constant, bool plain);
+    /* Fits a column's term to how the target stores it. */
+    Term (*column)(Translator *translator, Term term, const Column *target, Kind stored);
+    Term (*cast)(Translator *translator, Term term, const TypeName *type);
+    /* The type in which the source compares two types, or makes one of them. 0 if there is none. */
+    Kind (*common_kind)(Translator *translator, const Term *a, const Term *b, bool comparing);
+    /* What the target must compare or sort, to do as the source does with the term. */
+    const char *(*key)(Translator *translator, Term term, Use use);
+    /* Prepares a term to be a column of a query. The first query of a recursion fixes the types for all. */
+    Term (*output)(Translator *translator, Term term, bool starts_recursion);
+    /* Prepares a term to be stored in a column, whose own term is given. */
+    Term (*assign)(Translator *translator, Term term, const Term *column);
+} Direction;
+
+extern const Direction mysql_to_postgres;
+extern const Direction postgres_to_mysql;
+
+typedef enum {
+    PURPOSE_QUERY,
+    PURPOSE_DEFAULT,
+    PURPOSE_CONDITION,
+    PURPOSE_STORED, /* A generated column, an index or a partition key */
+} Purpose;
+
+struct Translator {
+    const Translation *translation;
+    const Direction *direction;
+    Syntax syntax; /* The source's */
+    Purpose purpose;
+    const Table *table; /* Outside a query */
+    bool in_generated_column;
+    Arena *arena;
+    GHashTable *aliases; /* Those that the statement has given to tables */
+    GHashTable *views;   /* The columns of views that were looked into, by Object */
+    GHashTable *needs;   /* By name, the statements that create the collations that the SQL uses */
+    int depth;
+    GError *error;
+};
+
+/* term.c */
+
+/* Records why the translation fails, and returns NULL's term. */
+Term refuse(Translator *translator, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* As sql_format, for the target and in the arena. */
+const char *compose(Translator *translator, const char *pattern, ...);
+
+/* Appends to a list that starts as NULL. */
+const char *join(Translator *translator, const char *list, const char *separator, const char *item);
+
+/* Cleared memory in the arena. */
+void *translator_alloc(Translator *translator, size_t size);
+
+/* Counts a level of nesting, unless it is too deep or the translation has failed. */
+bool translator_descend(Translator *translator);
+
+bool target_is_mariadb(const Translator *translator);
+const char *kind_name(Kind kind);
+bool kind_in(Kind kind, const char *kinds);
+Kind kind_of_type_name(const TypeName *type);
+Term term_new(Kind kind, const char *sql);
+Term term_with_sql(Term term, const char *sql); /* Another value of the same type */
+Term term_of_column(Translator *translator, const Column *source, const Column *target, const char *sql);
+Collation common_collation(const Term *terms, int count);
+
+/* constant.c */
+
+Term term_constant(Translator *translator, Kind kind, Value value);
+Term term_of_literal(Translator *translator, const Node *node);
+bool term_is_constant(const Term *term, const char *text); /* With NULL, any */
+bool term_get_integer(const Term *term, gint64 least, gint64 most, int *value);
+
+/* False if the term is no constant, or has no plain meaning as that kind. */
+bool convert_constant(Translator *translator, Term *term, Kind kind);
+
+/* rules.c */
+
+Term convert(Translator *translator, Term term, Kind kind);
+
+/* Gives all the terms one type and one collation, and returns a term of that type. */
+Term unify(Translator *translator, Term *terms, int count, bool comparing);
+
+/* The first with that name, or NULL. A function in a schema has a dot before its name. */
+const Rule *rule_named(const Translator *translator, const char *name);
+
+/* Writes the call by the rule for it, or by the one given. */
+Term apply_rules(Translator *translator, const Call *call);
+Term apply_rule(Translator *translator, const Call *call, const Rule *rule);
+Term apply_named(Translator *translator, const char *name, Term *arguments, int count);
+Term apply_pattern(Translator *translator, const Call *call, int gives, const char *pattern, unsigned flags);
+
+/* For rules: goes on to those named for the call and its first argument, such as "extract year". */
+Term apply_by_unit(Translator *translator, const Call *call);
+
+/* For rules: refuses a call that a later rule would take wrongly. */
+Term refuse_call(Translator *translator, const Call *call);
+
+/* Refuses what the purpose doesn't allow. */
+void check_flags(Translator *translator, const char *name, unsigned flags);
+
+/* common_rules.c */
+
+extern const Rule common_rules[];
+bool is_comparison(const char *name);
+
+/* Makes the terms into what the target must compare. */
+void prepare_comparison(Translator *translator, const char *comparison, Term *terms, int count);
+Term compare(Translator *translator, const char *comparison, Term left, Term right);
+
+/* expression.c: `scope` is NULL outside a query. */
+
+Term translate_node(Translator *translator, Scope *scope, const Node *node);
+const char *translate_test(Translator *translator, Scope *scope, const Node *node);
+
+/* Appends a Term for each item of '{a,"b c",NULL}'. */
+void read_array_literal(Translator *translator, const char *text, GArray *items);
+
+/* The items of ORDER BY, or NULL if there are none. */
+const char *translate_order(Translator *translator, Scope *scope, const Ordering *order);
+const char *add_sort_key(Translator *translator, const char *list, const Ordering *item, Term term);
+
+/* regex.c: a constant pattern in the target's syntax. */
+const char *translate_regex(Translator *translator, const Term *pattern, bool ignore_case);
