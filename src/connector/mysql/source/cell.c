@@ -33,14 +33,6 @@ static bool parse_string(MyCell *cell, Cursor *metadata) {
     return cell->type == STORED_STRING && set_most_bytes(cell, length | (~type & 0x30) << 4);
 }
 
-/* The hidden column of a multi-valued index holds a JSON array. */
-static bool parse_typed_array(MyCell *cell, Cursor *metadata) {
-    uint64_t element = cursor_little(metadata, 1);
-    bool timed = element >= STORED_TIMESTAMP && element <= STORED_TIME;
-    cursor_take(metadata, element == STORED_VARCHAR ? 3 : element == STORED_DECIMAL ? 2 : timed);
-    return set_length_size(cell, 4);
-}
-
 bool my_cell_parse(MyCell *cell, StoredType type, Cursor *metadata) {
     *cell = (MyCell){.compressed = type == STORED_COMPRESSED_BLOB || type == STORED_COMPRESSED_VARCHAR};
     cell->type = type == STORED_COMPRESSED_BLOB      ? STORED_BLOB
@@ -79,7 +71,6 @@ bool my_cell_parse(MyCell *cell, StoredType type, Cursor *metadata) {
     case STORED_JSON:
     case STORED_VECTOR:
     case STORED_GEOMETRY: return set_length_size(cell, cursor_little(metadata, 1));
-    case STORED_TYPED_ARRAY: return parse_typed_array(cell, metadata);
     default: return false;
     }
 }

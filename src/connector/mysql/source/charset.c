@@ -67,9 +67,11 @@ static bool load_sequences(MyCharset *charset, MyConnection *connection, const u
                                           bytes->pdata[1], bytes->pdata[2], bytes->pdata[3]);
     for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));) {
         uint32_t sequence = (uint32_t)g_ascii_strtoull(row[0], NULL, 16);
-        gunichar character = row[1] ? (gunichar)g_ascii_strtoull(row[1], NULL, 16) : '?';
-        /* Some sets map their unused codes to U+FFFD, which only GB 18030 really has. */
-        if ((character != '?' || sequence == '?') && (character != 0xfffd || charset->is_gb18030))
+        gunichar character = row[1] ? (gunichar)g_ascii_strtoull(row[1], NULL, 16) : 0;
+        /* An unused code becomes nothing, '?' or U+FFFD, which only GB 18030 really has. */
+        bool is_stand_in =
+            character == 0 || character == '?' || (character == 0xfffd && !charset->is_gb18030);
+        if (!is_stand_in || (character == sequence && sequence < 0x80))
             my_charset_define(charset, sequence, character);
     }
     return result != NULL;

@@ -108,14 +108,11 @@ static bool has_implicit_period(const Table *table) {
     return g_strcmp0(attribute_get(table->attributes, "system_versioned"), "implicit") == 0;
 }
 
-/* MySQL keeps each indexed expression in a hidden column, and MariaDB each long unique key's hash. */
+/* MariaDB logs the hash of each long unique key. MySQL leaves out the columns behind indexed expressions. */
 static guint hidden_columns(const Table *table) {
     guint count = has_implicit_period(table) ? 2 : 0;
-    EACH (Index, index, table->indexes) {
+    EACH (Index, index, table->indexes)
         count += attribute_get(index->attributes, "long_unique") != NULL;
-        EACH (IndexPart, part, index->parts)
-            count += part->column < 0;
-    }
     return count;
 }
 
