@@ -11,7 +11,7 @@
 /* Posted, held, advancing (the asker adds "point"), arrived: the stream stands at exactly that point until
  * the request is removed, or for a few seconds at most. */
 #define REQUEST_HOLD "hold"
-/* Posted, begun, retired (with "stopped_seconds"), done. It has a "timeout". */
+/* Posted with a "timeout", held, begun (by the asker), retired (with "stopped_seconds"). */
 #define REQUEST_CUTOVER "cutover"
 /* Done once no cutover is under way. */
 #define REQUEST_ABORT "abort"

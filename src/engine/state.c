@@ -128,7 +128,8 @@ bool task_record_load(Target *target, TaskRecord *record, GError **error) {
                            g_strdup(json_get_text(json, "capture")),
                            g_strdup(json_get_text(json, "source_identity")),
                            g_strdup(json_get_text(json, "source_label")),
-                           rules_new()};
+                           rules_new(),
+                           json_is_true(json_object_get(json, "releasing"))};
     size_t at;
     json_t *rule;
     json_array_foreach (json_object_get(json, "rules"), at, rule)
@@ -142,10 +143,10 @@ bool task_record_store(Target *target, const TaskRecord *record, GError **error)
     EACH (Rule, rule, record->rules)
         json_array_append_new(
             rules, json_pack("{so sb}", "pattern", json_text(rule->pattern), "excludes", rule->excludes));
-    json_t *json = json_pack("{si ss sb ss so so so}", "format", STATE_FORMAT, "phase",
-                             task_phases[record->phase], "one_off", record->one_off, "capture",
-                             record->capture, "source_identity", json_text(record->source_identity),
-                             "source_label", json_text(record->source_label), "rules", rules);
+    json_t *json = json_pack(
+        "{si ss sb ss so so so sb}", "format", STATE_FORMAT, "phase", task_phases[record->phase], "one_off",
+        record->one_off, "capture", record->capture, "source_identity", json_text(record->source_identity),
+        "source_label", json_text(record->source_label), "rules", rules, "releasing", record->releasing);
     return state_put_json(target, "task", json, error);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     char *source_identity;
     char *source_label;
     GPtrArray *rules; /* Rule, without types: those are in the catalog. */
+    bool releasing;   /* A `release` has begun, so the task can't run again. */
 } TaskRecord;
 
 void task_record_clear(TaskRecord *record);

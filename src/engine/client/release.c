@@ -3,7 +3,7 @@
 bool release_task(Session *session, bool *still_fenced, GError **error) {
     Source *source = session->source;
     Target *target = session->target;
-    const TaskRecord *record = &session->record;
+    TaskRecord *record = &session->record;
     bool reopens = session->task->reopen_source;
     if (record->phase == TASK_NONE)
         return !reopens || source->functions->unfence(source, error);
@@ -11,7 +11,8 @@ bool release_task(Session *session, bool *still_fenced, GError **error) {
         return false;
     if (record->phase != TASK_NONE && !record->one_off) {
         *still_fenced = phase_is_retired(record->phase) && !reopens;
-        if (!session_load_catalog(session, error) ||
+        record->releasing = true;
+        if (!task_record_store(target, record, error) || !session_load_catalog(session, error) ||
             ((reopens || phase_is_cutover(record->phase)) && !source->functions->unfence(source, error)) ||
             !source->functions->detach(source, record->capture, session->catalog, error))
             return false;

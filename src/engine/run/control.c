@@ -3,7 +3,8 @@
 #include "engine/mailbox.h"
 #include "engine/run/progress.h"
 
-static const double BEAT_SECONDS = 0.5, IDLE_POLL_SECONDS = 0.1, BUSY_POLL_SECONDS = 0.005;
+enum { IDLE_POLL_MS = 100, BUSY_POLL_MS = 15 };
+static const double BEAT_SECONDS = 0.5;
 /* The stream stands still at most this long for a comparison. */
 static const double HOLD_SECONDS = 10;
 /* The fence's own time-out comes first, as it can name the transaction in its way. */
@@ -18,6 +19,8 @@ struct Control {
     pthread_t thread;
     GHashTable *first_seen; /* gint64 by key: for resyncs that are taken on, and for answers */
     char *hold_key;
+    char *offered_key; /* Of a cutover */
+    bool offer_is_open;
     gint64 hold_deadline, cutover_deadline;
     bool is_open; /* Under the run's monitor */
 };
@@ -98,22 +101,23 @@ static bool serve_hold(Control *control, const char *key, json_t *request) {
     return run->hold == HOLD_ARRIVED && is_in(request, STATE_ADVANCING) && set_state(request, STATE_ARRIVED);
 }
 
-/* The director answers from here on. It takes the request once it has been marked as begun. */
+/* The asker confirms the offer, so that a request whose asker is gone never stops the source. */
 static bool serve_cutover(Control *control, const char *key, json_t *request) {
     Run *run = control->run;
-    if (g_strcmp0(key, run->cutover_key) == 0 || is_in(request, STATE_RETIRED))
-        return false;
     if (is_in(request, STATE_POSTED)) {
         if (run->cutover_key)
             return refuse(request, "another cutover is under way");
-        return run_is_caught_up(run, (LogPoint){0}) && is_first_sight(control, key) &&
-               set_state(request, STATE_BEGUN);
+        if (!run_is_caught_up(run, (LogPoint){0}))
+            return false;
+        g_free(control->offered_key);
+        control->offered_key = g_strdup(key);
+        control->offer_is_open = true;
+        return set_state(request, STATE_HELD);
     }
-    gint64 *seen = g_hash_table_lookup(control->first_seen, key);
-    if (!seen)
-        return refuse(request, "the cutover was interrupted, and the source takes writes again");
-    if (*seen && !run->cutover_key) {
-        *seen = 0;
+    if (g_strcmp0(key, control->offered_key) != 0)
+        return refuse(request, "the cutover was interrupted, and the source takes writes");
+    if (control->offer_is_open && is_in(request, STATE_BEGUN)) {
+        control->offer_is_open = false;
         run->cutover_key = g_strdup(key);
         run->cutover_timeout = json_number_value(json_object_get(request, "timeout"));
         control->cutover_deadline = deadline_after(run->cutover_timeout + CUTOVER_GRACE_SECONDS);
@@ -123,6 +127,8 @@ static bool serve_cutover(Control *control, const char *key, json_t *request) {
 
 static bool serve_abort(Control *control, json_t *request) {
     control->cutover_deadline = 0;
+    if (control->offer_is_open)
+        g_clear_pointer(&control->offered_key, g_free);
     return !control->run->cutover_key && set_state(request, STATE_DONE);
 }
 
@@ -191,6 +197,12 @@ static bool is_prepared(Run *run) {
     return run->is_prepared;
 }
 
+static void wait_until_prepared(Run *run, gint64 deadline) {
+    HOLD(&run->monitor);
+    while (!run->is_prepared && !run->stopping && monitor_wait_until(&run->monitor, deadline))
+        continue;
+}
+
 static bool control_loop(Control *control, GError **error) {
     Run *run = control->run;
     g_autoptr(Progress) progress = progress_new(run, control->quiet);
@@ -206,8 +218,9 @@ static bool control_loop(Control *control, GError **error) {
         was_prepared = prepared;
         if (prepared && !read_mailbox(control, &busy, error))
             return false;
-        double pause = busy || !prepared ? BUSY_POLL_SECONDS : IDLE_POLL_SECONDS;
-        if (!cancel_sleep(run->cancel, (int)(pause * 1000), error))
+        if (!prepared)
+            wait_until_prepared(run, next_beat);
+        if (!cancel_sleep(run->cancel, !prepared ? 0 : busy ? BUSY_POLL_MS : IDLE_POLL_MS, error))
             return false;
     }
 }
@@ -232,6 +245,7 @@ bool control_open(Control *control, GError **error) {
     Run *run = control->run;
     HOLD(&run->monitor);
     run->is_prepared = true;
+    monitor_wake(&run->monitor);
     while (!control->is_open && !run->stopping)
         monitor_wait(&run->monitor);
     return control->is_open || fail(error, ERROR_TRANSIENT, "interrupted");
@@ -242,5 +256,6 @@ void control_free(Control *control) {
     target_close(control->target);
     g_hash_table_unref(control->first_seen);
     g_free(control->hold_key);
+    g_free(control->offered_key);
     g_free(control);
 }

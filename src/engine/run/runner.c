@@ -24,15 +24,17 @@ typedef struct {
 /* Sets *over if there is nothing left to run. */
 static bool judge_phase(Runner *runner, const TaskRecord *record, bool *over, GError **error) {
     bool knew_task = runner->knows_task || runner->options.for_a_verb;
-    runner->end = record->phase == TASK_NONE     ? RUN_ENDED_RELEASED
-                  : record->phase == TASK_COPIED ? RUN_ENDED_COPIED
-                                                 : RUN_ENDED_RETIRED;
-    *over = record->phase >= TASK_RETIRED || (record->phase == TASK_NONE && knew_task);
+    runner->end = record->phase == TASK_NONE || record->releasing ? RUN_ENDED_RELEASED
+                  : record->phase == TASK_COPIED                  ? RUN_ENDED_COPIED
+                                                                  : RUN_ENDED_RETIRED;
+    *over = record->phase >= TASK_RETIRED || record->releasing || (record->phase == TASK_NONE && knew_task);
     runner->knows_task |= record->phase > TASK_ATTACHING;
     if (!*over || knew_task)
         return true;
     fail(error, ERROR_REFUSED, "task \"%s\" is %s, and never writes again", runner->task->name,
-         record->phase == TASK_COPIED ? "a finished one-off copy" : "retired");
+         record->releasing              ? "partly released"
+         : record->phase == TASK_COPIED ? "a finished one-off copy"
+                                        : "retired");
     return error_hint(error, "to start afresh, `rowlift release` it and drop its tables on the target");
 }
 

@@ -109,10 +109,10 @@ static void take_orders(Run *run, GPtrArray *entering, GPtrArray *leaving) {
 
 static bool leave_stream(Applier *applier, Group *group, GError **error) {
     EACH (TableRun, table, group->tables) {
-        if (table->record.phase == TABLE_COPYING)
-            continue;
-        table->record.phase = TABLE_DOUBTFUL;
-        if (!table_record_store(applier->target, table->table, table->record, error))
+        if (table->record.phase != TABLE_COPYING)
+            table->record.phase = TABLE_DOUBTFUL;
+        if (!table_record_store(applier->target, table->table, table->record, error) ||
+            !state_remove_all(applier->target, TABLE_KEY("chunk", table->table->id, "/"), error))
             return false;
     }
     return true;
