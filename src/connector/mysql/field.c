@@ -133,7 +133,7 @@ static bool integer_rounds(const MyField *field, Value value) {
 }
 
 const char *my_field_loses(const MyField *field, Value value) {
-    if (value.size <= 0)
+    if (value.size < 0 || (value.size == 0 && field->storage != STORED_BYTES))
         return NULL;
     bool pads = field->padded && !field->column->type.fixed;
     switch (field->storage) {
