@@ -118,7 +118,7 @@ static void test_midpoints(Fixture *fixture, const void *data G_GNUC_UNUSED) {
 static void test_chunks(Fixture *fixture, const void *data G_GNUC_UNUSED) {
     MyKeyPart both[] = {{add_field(fixture, "enum('a','b')", (Type){0}), .choices = 3},
                         {add_field(fixture, "int", (Type){0}), .descending = true}};
-    both[0].field.storage = STORED_INTEGER;
+    both[0].field.storage = FIELD_INTEGER;
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(MyKeyPart));
     g_array_append_vals(parts, both, 2);
     g_autofree char *chunk =

@@ -16,19 +16,19 @@ typedef struct {
 } NativeType;
 
 static const NativeType native_types[] = {
-    {"tinyint", STORED_INTEGER},   {"smallint", STORED_INTEGER},
-    {"mediumint", STORED_INTEGER}, {"int", STORED_INTEGER},
-    {"integer", STORED_INTEGER},   {"bigint", STORED_INTEGER},
-    {"bool", STORED_INTEGER},      {"boolean", STORED_INTEGER},
-    {"decimal", STORED_DECIMAL},   {"numeric", STORED_DECIMAL},
-    {"float", STORED_FLOAT},       {"double", STORED_DOUBLE},
-    {"real", STORED_DOUBLE},       {"bit", STORED_BIT},
-    {"year", STORED_YEAR},         {"date", STORED_DATE},
-    {"datetime", STORED_DATE},     {"timestamp", STORED_DATE},
-    {"time", STORED_TIME},         {"char", STORED_TEXT, true},
-    {"varchar", STORED_TEXT},      {"binary", STORED_BYTES, true},
-    {"varbinary", STORED_BYTES},   {"enum", STORED_ENUM},
-    {"set", STORED_SET},           {"json", STORED_JSON},
+    {"tinyint", FIELD_INTEGER},   {"smallint", FIELD_INTEGER},
+    {"mediumint", FIELD_INTEGER}, {"int", FIELD_INTEGER},
+    {"integer", FIELD_INTEGER},   {"bigint", FIELD_INTEGER},
+    {"bool", FIELD_INTEGER},      {"boolean", FIELD_INTEGER},
+    {"decimal", FIELD_DECIMAL},   {"numeric", FIELD_DECIMAL},
+    {"float", FIELD_FLOAT},       {"double", FIELD_DOUBLE},
+    {"real", FIELD_DOUBLE},       {"bit", FIELD_BIT},
+    {"year", FIELD_YEAR},         {"date", FIELD_DATE},
+    {"datetime", FIELD_DATE},     {"timestamp", FIELD_DATE},
+    {"time", FIELD_TIME},         {"char", FIELD_TEXT, true},
+    {"varchar", FIELD_TEXT},      {"binary", FIELD_BYTES, true},
+    {"varbinary", FIELD_BYTES},   {"enum", FIELD_ENUM},
+    {"set", FIELD_SET},           {"json", FIELD_JSON},
 };
 
 bool my_charset_is_utf8(const char *charset) {
@@ -48,30 +48,30 @@ static void read_native_type(MyField *field) {
         if (strlen(known->name) != length || g_ascii_strncasecmp(known->name, type, length) != 0)
             continue;
         field->storage = known->storage;
-        field->padded = known->padded || (known->storage <= STORED_DOUBLE && strstr(type, "zerofill"));
-        field->large = known->storage == STORED_JSON;
+        field->padded = known->padded || (known->storage <= FIELD_DOUBLE && strstr(type, "zerofill"));
+        field->large = known->storage == FIELD_JSON;
         return;
     }
-    field->storage = strstr(type, "text")                     ? STORED_TEXT
-                     : strstr(type, "blob")                   ? STORED_BYTES
-                     : field->column->type.kind == TYPE_BYTES ? STORED_SPATIAL
-                                                              : STORED_PRINTED;
-    field->large = field->storage != STORED_PRINTED;
+    field->storage = strstr(type, "text")                     ? FIELD_TEXT
+                     : strstr(type, "blob")                   ? FIELD_BYTES
+                     : field->column->type.kind == TYPE_BYTES ? FIELD_SPATIAL
+                                                              : FIELD_PRINTED;
+    field->large = field->storage != FIELD_PRINTED;
 }
 
 MyField my_field_of(const Table *table, guint place, bool is_mariadb) {
     const Column *column = table_column(table, place);
     MyField field = {.column = column, .place = place};
     read_native_type(&field);
-    if (field.storage == STORED_JSON && is_mariadb)
-        field.storage = STORED_TEXT;
-    bool labelled = field.storage == STORED_ENUM || field.storage == STORED_SET;
-    bool text = field.storage == STORED_TEXT, utf8 = my_charset_is_utf8(column->charset);
-    field.raw = field.storage == STORED_BYTES || field.storage == STORED_SPATIAL ||
+    if (field.storage == FIELD_JSON && is_mariadb)
+        field.storage = FIELD_TEXT;
+    bool labelled = field.storage == FIELD_ENUM || field.storage == FIELD_SET;
+    bool text = field.storage == FIELD_TEXT, utf8 = my_charset_is_utf8(column->charset);
+    field.raw = field.storage == FIELD_BYTES || field.storage == FIELD_SPATIAL ||
                 ((text || labelled) && g_strcmp0(column->charset, "binary") == 0) ||
                 (text && (column->type.kind == TYPE_BYTES || (column->native && !utf8)));
     field.recoded = (text || labelled) && !field.raw && !utf8;
-    field.has_blank = field.storage == STORED_ENUM && column->type.kind == TYPE_ENUM &&
+    field.has_blank = field.storage == FIELD_ENUM && column->type.kind == TYPE_ENUM &&
                       !g_ptr_array_find_with_equal_func(column->type.labels, "", g_str_equal, NULL);
     return field;
 }
@@ -117,8 +117,8 @@ static int significant_digits(Value value) {
 static bool float_rounds(const MyField *field, Value value) {
     const Type *type = &field->column->type;
     if (type->kind != TYPE_FLOAT)
-        return significant_digits(value) > (field->storage == STORED_FLOAT ? FLT_DIG : DBL_DIG);
-    if (field->storage == STORED_DOUBLE || type->bits == 32)
+        return significant_digits(value) > (field->storage == FIELD_FLOAT ? FLT_DIG : DBL_DIG);
+    if (field->storage == FIELD_DOUBLE || type->bits == 32)
         return false;
     double number = value_to_double(value, 64);
     return fabs(number) <= FLT_MAX && (double)(float)number != number;
@@ -133,18 +133,18 @@ static bool integer_rounds(const MyField *field, Value value) {
 }
 
 const char *my_field_loses(const MyField *field, Value value) {
-    if (value.size < 0 || (value.size == 0 && field->storage != STORED_BYTES))
+    if (value.size < 0 || (value.size == 0 && field->storage != FIELD_BYTES))
         return NULL;
     bool pads = field->padded && !field->column->type.fixed;
     switch (field->storage) {
-    case STORED_INTEGER: return integer_rounds(field, value) ? "its fraction" : NULL;
-    case STORED_FLOAT:
-    case STORED_DOUBLE: return float_rounds(field, value) ? "some of its digits" : NULL;
-    case STORED_DATE:
-    case STORED_TIME: return fraction_exceeds(value, field->size) ? "a fraction of a second" : NULL;
-    case STORED_TEXT:
+    case FIELD_INTEGER: return integer_rounds(field, value) ? "its fraction" : NULL;
+    case FIELD_FLOAT:
+    case FIELD_DOUBLE: return float_rounds(field, value) ? "some of its digits" : NULL;
+    case FIELD_DATE:
+    case FIELD_TIME: return fraction_exceeds(value, field->size) ? "a fraction of a second" : NULL;
+    case FIELD_TEXT:
         return pads && !field->raw && value.data[value.size - 1] == ' ' ? "its trailing spaces" : NULL;
-    case STORED_BYTES: return pads && value.size < field->size ? "its length" : NULL;
+    case FIELD_BYTES: return pads && value.size < field->size ? "its length" : NULL;
     default: return NULL;
     }
 }
@@ -152,17 +152,17 @@ const char *my_field_loses(const MyField *field, Value value) {
 void my_append_selection(GString *sql, const MyField *field, const char *name) {
     const char *pattern = "%I";
     switch (field->storage) {
-    case STORED_INTEGER:
-    case STORED_DECIMAL: pattern = field->padded ? "%I+0" : "%I"; break;
+    case FIELD_INTEGER:
+    case FIELD_DECIMAL: pattern = field->padded ? "%I+0" : "%I"; break;
     /* The product is a double with no fixed scale, which the server prints in full. */
-    case STORED_FLOAT: pattern = "%I*1e0"; break;
-    case STORED_DOUBLE: pattern = field->size || field->padded ? "%I*1e0" : "%I"; break;
-    case STORED_BIT: pattern = field->column->type.kind == TYPE_BITS ? "LPAD(BIN(%I),%d,'0')" : "%I+0"; break;
+    case FIELD_FLOAT: pattern = "%I*1e0"; break;
+    case FIELD_DOUBLE: pattern = field->size || field->padded ? "%I*1e0" : "%I"; break;
+    case FIELD_BIT: pattern = field->column->type.kind == TYPE_BITS ? "LPAD(BIN(%I),%d,'0')" : "%I+0"; break;
     /* YEAR(2) shows two digits, and YEAR() takes its year 0 for 1900. */
-    case STORED_YEAR: pattern = field->size == 2 ? "YEAR(%I)*(YEAR(%I)>1900)" : "%I+0"; break;
+    case FIELD_YEAR: pattern = field->size == 2 ? "YEAR(%I)*(YEAR(%I)>1900)" : "%I+0"; break;
     default: break;
     }
-    if (field->storage == STORED_BIT)
+    if (field->storage == FIELD_BIT)
         sql_append(sql, DIALECT_MYSQL, pattern, name, MAX(field->size, 1));
     else
         sql_append(sql, DIALECT_MYSQL, pattern, name, name);
@@ -175,9 +175,9 @@ static double float_limit(const MyField *field) {
 
 bool my_field_refuses_copy(const MyField *field, Value value) {
     /* A copy of a YEAR(2) has lost its century. */
-    if (field->storage == STORED_YEAR)
+    if (field->storage == FIELD_YEAR)
         return field->size == 2;
-    return field->storage == STORED_FLOAT && field->size && value.size > 0 &&
+    return field->storage == FIELD_FLOAT && field->size && value.size > 0 &&
            fabs(value_to_double(value, 32)) > float_limit(field);
 }
 
@@ -206,12 +206,12 @@ static Value bits_as_number(Value value, char *text) {
 static inline Value stored_form(const MyField *field, Value value, char *text) {
     const Type *type = &field->column->type;
     switch (field->storage) {
-    case STORED_FLOAT:
-    case STORED_DOUBLE:
+    case FIELD_FLOAT:
+    case FIELD_DOUBLE:
         return type->kind == TYPE_FLOAT && type->bits == 32 ? widen_float(field, value, text) : value;
-    case STORED_BIT: return type->kind == TYPE_BITS ? bits_as_number(value, text) : value;
+    case FIELD_BIT: return type->kind == TYPE_BITS ? bits_as_number(value, text) : value;
     /* As text, 0 is the year 2000. */
-    case STORED_YEAR: return value_equal(value, value_of("0")) ? value_of("0000") : value;
+    case FIELD_YEAR: return value_equal(value, value_of("0")) ? value_of("0000") : value;
     default: return value;
     }
 }
@@ -245,10 +245,10 @@ void my_append_constant(GString *sql, const MyField *field, Value value) {
     bool has_exponent;
     value = stored_form(field, value, text);
     /* YEAR(2) takes the number 0 for 2000. */
-    bool as_number = field->storage < STORED_YEAR || (field->storage == STORED_YEAR && field->size != 2);
+    bool as_number = field->storage < FIELD_YEAR || (field->storage == FIELD_YEAR && field->size != 2);
     if (as_number && is_number(value, &has_exponent)) {
         buffer_append(sql, value.data, (size_t)value.size);
-        if (!has_exponent && (field->storage == STORED_FLOAT || field->storage == STORED_DOUBLE))
+        if (!has_exponent && (field->storage == FIELD_FLOAT || field->storage == FIELD_DOUBLE))
             buffer_append(sql, "e0", 2);
         sql->str[sql->len] = '\0';
         return;
@@ -293,9 +293,9 @@ void my_append_loaded(GString *data, const MyField *field, Value value) {
 }
 
 const char *my_field_decoder(const MyField *field) {
-    if (field->storage == STORED_BIT)
+    if (field->storage == FIELD_BIT)
         return "CAST(%s AS UNSIGNED)";
-    bool needs_text = field->recoded || field->storage == STORED_JSON || field->storage == STORED_PRINTED;
+    bool needs_text = field->recoded || field->storage == FIELD_JSON || field->storage == FIELD_PRINTED;
     return needs_text ? "CONVERT(%s USING utf8mb4)" : NULL;
 }
 

@@ -6,21 +6,21 @@
 
 /* By the column's native type. On a target that may have little to do with the kind of its values. */
 typedef enum {
-    STORED_INTEGER,
-    STORED_DECIMAL,
-    STORED_FLOAT,
-    STORED_DOUBLE,
-    STORED_BIT,
-    STORED_YEAR,
-    STORED_DATE, /* Also DATETIME and TIMESTAMP */
-    STORED_TIME,
-    STORED_TEXT,
-    STORED_BYTES,
-    STORED_SPATIAL,
-    STORED_ENUM,
-    STORED_SET,
-    STORED_JSON,    /* MySQL's parsed form */
-    STORED_PRINTED, /* Read and written as text: MariaDB's UUID and INET6 */
+    FIELD_INTEGER,
+    FIELD_DECIMAL,
+    FIELD_FLOAT,
+    FIELD_DOUBLE,
+    FIELD_BIT,
+    FIELD_YEAR,
+    FIELD_DATE, /* Also DATETIME and TIMESTAMP */
+    FIELD_TIME,
+    FIELD_TEXT,
+    FIELD_BYTES,
+    FIELD_SPATIAL,
+    FIELD_ENUM,
+    FIELD_SET,
+    FIELD_JSON,    /* MySQL's parsed form */
+    FIELD_PRINTED, /* Read and written as text: MariaDB's UUID and INET6 */
 } MyStorage;
 
 typedef struct {

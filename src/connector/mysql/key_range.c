@@ -17,15 +17,15 @@ static const Index *find_key_index(const Table *table) {
 static bool describe_part(MyKeyPart *part) {
     MyField *field = &part->field;
     guint labels = field->column->type.labels->len;
-    if (field->storage == STORED_TEXT)
+    if (field->storage == FIELD_TEXT)
         field->raw = true;
-    if (field->storage == STORED_ENUM || field->storage == STORED_SET) {
-        if (!labels || (field->storage == STORED_SET && labels > MAX_SET_LABELS))
+    if (field->storage == FIELD_ENUM || field->storage == FIELD_SET) {
+        if (!labels || (field->storage == FIELD_SET && labels > MAX_SET_LABELS))
             return false;
-        part->choices = field->storage == STORED_SET ? 1 << labels : (int)labels + 1;
+        part->choices = field->storage == FIELD_SET ? 1 << labels : (int)labels + 1;
     }
-    if (part->choices || field->storage == STORED_BIT)
-        *field = (MyField){field->column, field->place, STORED_INTEGER, .padded = true};
+    if (part->choices || field->storage == FIELD_BIT)
+        *field = (MyField){field->column, field->place, FIELD_INTEGER, .padded = true};
     return !field->large;
 }
 

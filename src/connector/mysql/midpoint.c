@@ -26,7 +26,7 @@ static long double number_of(Value value) {
 
 static void guess_number(Guesses *guesses, const MyField *field, Value low, Value high) {
     long double middle = number_of(low) / 2 + number_of(high) / 2;
-    if (field->storage == STORED_FLOAT || field->storage == STORED_DOUBLE) {
+    if (field->storage == FIELD_FLOAT || field->storage == FIELD_DOUBLE) {
         take_guess(guesses, g_strdup_printf("%.17Lg", middle));
         return;
     }
@@ -130,15 +130,15 @@ static void guess_bytes(Guesses *guesses, Value low, Value high, bool folds) {
 GArray *my_midpoints(Arena *arena, const MyField *field, Value low, Value high) {
     Guesses guesses = {arena, g_array_new(FALSE, FALSE, sizeof(Value))};
     bool folds = field->column->ignores_case;
-    if (field->storage <= STORED_YEAR)
+    if (field->storage <= FIELD_YEAR)
         guess_number(&guesses, field, low, high);
-    else if (field->storage == STORED_DATE)
+    else if (field->storage == FIELD_DATE)
         guess_date(&guesses, low, high);
-    else if (field->storage == STORED_TIME)
+    else if (field->storage == FIELD_TIME)
         guess_time(&guesses, low, high);
-    else if (field->storage == STORED_PRINTED)
+    else if (field->storage == FIELD_PRINTED)
         guess_uuid(&guesses, low, high);
-    else if (field->storage == STORED_TEXT && my_charset_is_utf8(field->column->charset))
+    else if (field->storage == FIELD_TEXT && my_charset_is_utf8(field->column->charset))
         guess_utf8(&guesses, low, high, folds);
     else
         guess_bytes(&guesses, low, high, folds);

@@ -36,7 +36,7 @@ static Guard guard_for(const MyField *field) {
     const Column *column = field->column;
     if (column->type.kind == TYPE_FLOAT && column->type_override)
         return GUARD_FLOAT;
-    if (!field->recoded || field->storage != STORED_TEXT || g_strv_contains(complete, column->charset))
+    if (!field->recoded || field->storage != FIELD_TEXT || g_strv_contains(complete, column->charset))
         return GUARD_NONE;
     return g_str_equal(column->charset, "ascii") ? GUARD_ASCII : GUARD_QUESTIONS;
 }
@@ -59,7 +59,7 @@ static Selection selection_of(MyConnection *connection, const Table *table, cons
         selection.guards[at] = guard_for(field);
         selection.guarded |= selection.guards[at] != GUARD_NONE;
         selection.unconverted |=
-            (field->raw && field->storage == STORED_TEXT) || selection.guards[at] == GUARD_ASCII;
+            (field->raw && field->storage == FIELD_TEXT) || selection.guards[at] == GUARD_ASCII;
     }
     return selection;
 }

@@ -59,7 +59,7 @@ static bool seek_key(const Splitter *splitter, Span span, Seek seek, MyBound *ke
         const MyKeyPart *part = my_key_part(splitter->parts, at);
         const char *name = part->field.column->name;
         g_string_append(select, at ? "," : "");
-        if (part->field.storage == STORED_TEXT)
+        if (part->field.storage == FIELD_TEXT)
             sql_append(select, DIALECT_MYSQL, "CAST(%I AS BINARY)", name);
         else
             my_append_selection(select, &part->field, name);

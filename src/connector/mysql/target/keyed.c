@@ -210,7 +210,7 @@ static bool has_oversized_row(const Update *update) {
 static bool can_be_copied(const Update *update) {
     for (guint at = 0; at < update->changed->len; at++) {
         const MyField *field = my_field(update->changed, at);
-        for (size_t i = 0; field->size && field->storage <= STORED_YEAR && i < update->rows.count; i++)
+        for (size_t i = 0; field->size && field->storage <= FIELD_YEAR && i < update->rows.count; i++)
             if (my_field_refuses_copy(field, update->rows.rows[i][field->place]))
                 return false;
     }
@@ -231,7 +231,7 @@ bool my_update_rows(MyTarget *target, const Table *table, Rows rows, bool must_e
         whole = whole && !absent;
         if (!stays)
             g_array_append_val(changed, *field);
-        else if (field->storage == STORED_DATE && (absent || field->column->on_update_now))
+        else if (field->storage == FIELD_DATE && (absent || field->column->on_update_now))
             sql_append(kept, DIALECT_MYSQL, ",t.%I=t.%I", field->column->name, field->column->name);
         whole = whole && !(stays && field->column->on_update_now);
     }

@@ -34,13 +34,13 @@ static bool leads_an_index(const Table *table, const MyField *field) {
 }
 
 static bool is_comparable(const MyField *field) {
-    return field->storage != STORED_JSON && field->storage != STORED_SPATIAL;
+    return field->storage != FIELD_JSON && field->storage != FIELD_SPATIAL;
 }
 
 /* Whether the column is sure to equal the constant that it was stored from. */
 static bool can_filter(const MyField *field) {
-    bool odd_size = (field->storage == STORED_FLOAT && field->size) ||
-                    (field->storage == STORED_YEAR && field->size == 2);
+    bool odd_size =
+        (field->storage == FIELD_FLOAT && field->size) || (field->storage == FIELD_YEAR && field->size == 2);
     return is_comparable(field) && !odd_size;
 }
 
@@ -53,7 +53,7 @@ static void append_number_match(GString *sql, const MyField *field, Value value)
     my_append_selection(sql, field, name);
     g_string_append_c(sql, '=');
     my_append_constant(sql, &unlimited, value);
-    if (field->storage != STORED_YEAR && value_to_double(value, 64) == 0)
+    if (field->storage != FIELD_YEAR && value_to_double(value, 64) == 0)
         sql_append(sql, DIALECT_MYSQL, " AND ATAN2(%I,-1)=ATAN2(%s0e0,-1)", name,
                    value.data[0] == '-' ? "-" : "");
 }
@@ -62,8 +62,8 @@ static bool append_exact_match(const Batch *batch, GString *sql, const MyField *
                                GError **error) {
     const char *name = field->column->name;
     MyStorage storage = field->storage;
-    bool collated = storage == STORED_TEXT || storage == STORED_ENUM || storage == STORED_SET;
-    bool number = storage == STORED_FLOAT || storage == STORED_DOUBLE || storage == STORED_YEAR;
+    bool collated = storage == FIELD_TEXT || storage == FIELD_ENUM || storage == FIELD_SET;
+    bool number = storage == FIELD_FLOAT || storage == FIELD_DOUBLE || storage == FIELD_YEAR;
     bool plain = value.size < 0 || (!collated && !number && is_comparable(field));
     if (plain || (can_filter(field) && value.size <= MY_LONGEST_KEY && leads_an_index(batch->table, field))) {
         sql_append(sql, DIALECT_MYSQL, " AND %I<=>", name);
@@ -78,10 +78,10 @@ static bool append_exact_match(const Batch *batch, GString *sql, const MyField *
                field->recoded ? " AND CAST(CONVERT(%I USING utf8mb4) AS BINARY)="
                               : " AND CAST(%I AS BINARY)=",
                name);
-    g_string_append(sql, storage == STORED_JSON ? "CAST(CAST(" : "");
+    g_string_append(sql, storage == FIELD_JSON ? "CAST(CAST(" : "");
     if (!my_append_value(batch->target, sql, field, value, batch->fields->len, error))
         return false;
-    g_string_append(sql, storage == STORED_JSON ? " AS JSON) AS BINARY)" : "");
+    g_string_append(sql, storage == FIELD_JSON ? " AS JSON) AS BINARY)" : "");
     return true;
 }
 
@@ -112,7 +112,7 @@ static void append_digest(GString *sql, const GArray *fields, bool staged) {
         if (field->large)
             sql_append(sql, DIALECT_MYSQL, is_comparable(field) ? "SHA2(%I,256)" : "SHA2(CONCAT(%I),256)",
                        name);
-        else if (field->storage >= STORED_TEXT)
+        else if (field->storage >= FIELD_TEXT)
             sql_append(sql, DIALECT_MYSQL, "HEX(%I)", name);
         else
             my_append_selection(sql, field, name);
