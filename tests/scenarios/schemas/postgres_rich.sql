@@ -82,6 +82,7 @@ CREATE TABLE "Sales Dept"."Or""ders" (
 CREATE UNIQUE INDEX by_serial ON "Sales Dept"."Or""ders" (serial_number);
 ALTER TABLE "Sales Dept"."Or""ders" REPLICA IDENTITY USING INDEX by_serial, OWNER TO rich_owner;
 INSERT INTO "Sales Dept"."Or""ders" VALUES (DEFAULT, 10, 1, 1, -5, NULL), (DEFAULT, 15, 2, 2, 7, NULL);
+SET CONSTRAINTS ALL IMMEDIATE;
 ALTER TABLE "Sales Dept"."Or""ders" ADD CONSTRAINT positive CHECK (total > 0) NOT VALID,
     ADD CONSTRAINT dangling FOREIGN KEY (place) REFERENCES customers MATCH FULL NOT VALID;
 COMMENT ON CONSTRAINT dangling ON "Sales Dept"."Or""ders" IS 'a foreign key';

@@ -116,6 +116,14 @@ char *foreign_key_definition(const ForeignKey *key, const char *set_columns) {
     return g_string_free(sql, FALSE);
 }
 
+void plan_target_index(Table *target, const Index *index, const char *name) {
+    json_auto_t *json = shape_to_json(&index_shape, index);
+    json_object_del(json, "name");
+    json_object_del(json, "definition");
+    json_object_del(json, "attributes");
+    shape_from_json(&index_shape, table_add_index(target, name), json);
+}
+
 bool index_serves_key(const Table *table, const Index *index) {
     guint found = 0;
     EACH (IndexPart, part, index->parts)

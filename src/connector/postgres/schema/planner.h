@@ -54,6 +54,9 @@ void plan_late_constraint(Planner *planner, Subject subject, const Table *table,
 /* FOREIGN KEY (...) REFERENCES ..., with no NOT VALID. `set_columns` limits ON DELETE SET, or is NULL. */
 char *foreign_key_definition(const ForeignKey *key, const char *set_columns);
 
+/* Lists the index on the target table, without the source's own text. */
+void plan_target_index(Table *target, const Index *index, const char *name);
+
 /* Whether the index makes exactly the table's `key` unique. */
 bool index_serves_key(const Table *table, const Index *index);
 

@@ -254,15 +254,9 @@ void converted_plan_indexes(Conversion *conversion, const Table *table) {
                 : converted_name(conversion, converted_names(conversion, table->target->schema), subject,
                                  index->name);
         g_autoptr(GError) reason = NULL;
-        if (!plan_index(&work, name, &reason)) {
-            plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, index->definition, "%s",
-                        reason->message);
-            continue;
-        }
-        json_auto_t *json = shape_to_json(&index_shape, index);
-        json_object_set_new(json, "name", json_string(name));
-        json_object_del(json, "attributes");
-        json_object_del(json, "definition");
-        shape_from_json(&index_shape, table_add_index(table->target, NULL), json);
+        if (plan_index(&work, name, &reason))
+            plan_target_index(table->target, index, name);
+        else
+            plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, index->definition, "%s", reason->message);
     }
 }

@@ -47,25 +47,16 @@ static void allow_repeat(GString *sql) {
     APPEND(g_string_truncate(sql, 0), "DO %L", body);
 }
 
-static bool is_carried_role(const Planner *planner, const char *name) {
-    EACH (Role, role, planner->catalog->roles)
-        if (g_str_equal(role->name, name))
-            return true;
-    return false;
-}
-
 /* A role that the target has already keeps its server-wide settings. */
-static bool setting_applies(const Planner *planner, const Object *setting) {
-    const char *role = NOTE(setting, "role");
-    return !role || (is_carried_role(planner, role) &&
-                     !(NOTE(setting, "everywhere") && g_hash_table_contains(planner->roles, role)));
+static bool is_settled(const Planner *planner, const Object *object) {
+    return NOTE(object, "everywhere") && g_hash_table_contains(planner->roles, NOTE(object, "role"));
 }
 
 static void plan_object(Native *native, const Object *object) {
     Planner *planner = native->planner;
     Subject subject = subject_of(native, object);
     if (is_kind(object, "default privileges") ||
-        (is_kind(object, "setting") && !setting_applies(planner, object)))
+        is_settled(planner, object))
         return;
     if (NOTE(object, "withheld"))
         plan_remark(planner, REMARK_CHANGED, subject, NULL,

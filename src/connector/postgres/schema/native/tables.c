@@ -33,10 +33,8 @@ bool native_add_target(Native *native, Table *table, GError **error) {
                         "it is stored, as virtual columns need PostgreSQL 18");
         }
     }
-    EACH (Index, index, table->indexes) {
-        json_auto_t *json = shape_to_json(&index_shape, index);
-        shape_from_json(&index_shape, table_add_index(target, NULL), json);
-    }
+    EACH (Index, index, table->indexes)
+ plan_target_index(target, index, index->name);
     return true;
 }
 

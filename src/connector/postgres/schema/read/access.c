@@ -61,6 +61,7 @@ static void read_privileges(Reading *reading, json_t *row) {
 }
 
 static void read_role(Reading *reading, json_t *row) {
+ want_role(reading, row_text(row, "name"));
     Role *role = catalog_add_role(reading->catalog, NULL);
     shape_from_json(&role_shape, role, row);
     json_t *memberships = json_object_get(row, "member_of"), *membership;
@@ -69,6 +70,15 @@ static void read_role(Reading *reading, json_t *row) {
     json_array_foreach(memberships, i, membership) {
         add_grant(reading->catalog, role->name, "MEMBER", NULL, row_text(membership, "role"), NULL,
                   row_flag(membership, "admin"));
+    }
+}
+
+static void remove_strangers_settings(Reading *reading) {
+    GPtrArray *objects = reading->catalog->objects;
+    for (guint i = objects->len; i-- > 0;) {
+        const char *role = NOTE((Object *)objects->pdata[i], "role");
+        if (role && !g_hash_table_contains(reading->role_names, role))
+            g_ptr_array_remove_index(objects, i);
     }
 }
 
@@ -94,5 +104,8 @@ bool read_access(Reading *reading, GError **error) {
     for (g_hash_table_iter_init(&each, reading->role_names); g_hash_table_iter_next(&each, &name, NULL);)
         json_array_append_new(names, json_string(name));
     g_autofree char *parameter = json_dumps(names, JSON_COMPACT);
-    return reading_each(reading, roles_sql, parameter, read_role, error);
+    if (!reading_each(reading, roles_sql, parameter, read_role, error))
+        return false;
+    remove_strangers_settings(reading);
+    return true;
 }

@@ -14,8 +14,9 @@ SELECT json_build_object(
         'unsteady', nullif(expression ~ '\m(now\(|CURRENT_|LOCALTIME|SESSION_USER|current_setting|\w+_timestamp\(|age\()'
                            OR EXISTS (SELECT FROM pg_depend WHERE classid = k.tableoid AND objid = k.oid
                                       AND refclassid = 'pg_proc'::regclass), false)::text,
-        'comment', obj_description(k.oid, 'pg_constraint')))
-FROM pg_constraint k,
+        'comment', note.description))
+FROM pg_constraint k
+LEFT JOIN pg_description note ON note.classoid = k.tableoid AND note.objoid = k.oid AND note.objsubid = 0,
      coalesce(pg_get_expr(k.conbin, k.conrelid),
               (SELECT format('(%I IS NOT NULL)', attname) FROM pg_attribute
                WHERE attrelid = k.conrelid AND attnum = k.conkey[1])) AS expression

@@ -31,7 +31,7 @@ SELECT json_build_object(
               WHERE oid = ANY (chain) AND typnotnull) k (name, expression, valid)) END,
     'generated', CASE e.generated WHEN 's' THEN 1 WHEN 'v' THEN 2 END,
     'generated_sql', CASE WHEN e.generated <> '' THEN e.text END,
-    'comment', col_description(a.attrelid, a.attnum),
+    'comment', note.description,
     'attributes', json_build_object(
         'serial_default', CASE WHEN e.serial THEN e.text END,
         'domain_default', nullif(e.text IS NULL AND t.typdefaultbin IS NOT NULL, false)::text,
@@ -55,6 +55,7 @@ JOIN pg_class c ON c.oid = a.attrelid
 JOIN pg_type t ON t.oid = a.atttypid
 LEFT JOIN domains ON domains.oid = a.atttypid
 JOIN pg_type base ON base.oid = coalesce(domains.base, a.atttypid)
+LEFT JOIN pg_description note ON note.classoid = c.tableoid AND note.objoid = c.oid AND note.objsubid = a.attnum
 LEFT JOIN pg_collation l ON l.oid = a.attcollation
 LEFT JOIN pg_namespace ln ON ln.oid = l.collnamespace
 LEFT JOIN pg_constraint required

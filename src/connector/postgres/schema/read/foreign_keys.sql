@@ -24,10 +24,11 @@ SELECT json_build_object(
         'set_columns', {{15: (SELECT string_agg(quote_ident(attname), ', ' ORDER BY place)
                               FROM unnest(k.confdelsetcols) WITH ORDINALITY u (number, place)
                               JOIN pg_attribute ON attrelid = k.conrelid AND attnum = number) | NULL}},
-        'comment', obj_description(k.oid, 'pg_constraint')))
+        'comment', note.description))
 FROM pg_constraint k
 JOIN pg_class p ON p.oid = k.confrelid
 JOIN pg_namespace n ON n.oid = p.relnamespace
+LEFT JOIN pg_description note ON note.classoid = k.tableoid AND note.objoid = k.oid AND note.objsubid = 0
 WHERE k.contype = 'f'
   {{11: AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = k.conparentid AND conrelid = k.conrelid) | }}
 ORDER BY k.conrelid, k.conname

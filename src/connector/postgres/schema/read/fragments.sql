@@ -23,7 +23,7 @@ WITH collations AS (
     GROUP BY list
 ), members AS (
     -- The operators and functions of each operator class or family
-    SELECT refclassid AS classid, refobjid AS objid, clause
+    SELECT d.*, clause
     FROM (SELECT tableoid, oid, format('OPERATOR %s %s%s', amopstrategy, amopopr::regoperator,
                      (SELECT format(' FOR ORDER BY %s.%I', opfnamespace::regnamespace, opfname)
                       FROM pg_opfamily WHERE oid = amopsortfamily))
@@ -31,9 +31,10 @@ WITH collations AS (
           UNION ALL
           SELECT tableoid, oid, format('FUNCTION %s (%s, %s) %s', amprocnum, amproclefttype::regtype,
                                        amprocrighttype::regtype, amproc::regprocedure)
-          FROM pg_amproc WHERE oid >= 16384) m (class, oid, clause)
-    JOIN pg_depend d ON d.classid = class AND d.objid = m.oid
-    WHERE refclassid IN ('pg_opclass'::regclass, 'pg_opfamily'::regclass)
+          FROM pg_amproc WHERE oid >= 16384) m (class, oid, clause), LATERAL (
+        SELECT refclassid, refobjid FROM pg_depend
+        WHERE classid = class AND objid = m.oid AND refclassid IN ('pg_opclass'::regclass, 'pg_opfamily'::regclass)
+        LIMIT 1) d (classid, objid)
 ), fields AS (
     -- The columns of composite types, views and foreign tables, and the statements that complete them
     SELECT attrelid,

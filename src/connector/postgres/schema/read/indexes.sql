@@ -16,7 +16,7 @@ SELECT json_build_object(
             'descending', am.amname = 'btree' AND i.indoption[p] & 1 = 1) ORDER BY p)
         FROM generate_series(0, {{11: i.indnkeyatts | i.indnatts}} - 1) p),
     'predicate', CASE WHEN i.indpred IS NOT NULL THEN pg_get_expr(i.indpred, i.indrelid) END,
-    'comment', obj_description(c.oid, 'pg_class'),
+    'comment', note.description,
     'definition', CASE WHEN i.indisexclusion THEN pg_get_constraintdef(k.oid) ELSE definition END,
     'attributes', json_build_object(
         -- All that follows the names of the index and its table.
@@ -25,8 +25,8 @@ SELECT json_build_object(
             t.oid::regclass))),
         'incomplete_unique', nullif(i.indisunique AND NOT i.indisvalid, false)::text,
         'constraint', CASE WHEN i.indisexclusion THEN 'x' ELSE k.contype END,
-        'constraint_definition', pg_get_constraintdef(k.oid),
-        'constraint_comment', obj_description(k.oid, 'pg_constraint'),
+        'constraint_definition', CASE WHEN i.indisexclusion OR t.relkind = 'p' THEN pg_get_constraintdef(k.oid) END,
+        'constraint_comment', key_note.description,
         'initially_deferred', nullif(k.condeferred, false)::text,
         'oid', c.oid,
         'parent', (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid),
@@ -39,7 +39,9 @@ FROM pg_index i
 JOIN pg_class c ON c.oid = i.indexrelid
 JOIN pg_class t ON t.oid = i.indrelid
 JOIN pg_am am ON am.oid = c.relam
-LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.conrelid = t.oid AND k.contype IN ('p', 'u', 'x'),
+LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.conrelid = t.oid AND k.contype IN ('p', 'u', 'x')
+LEFT JOIN pg_description note ON note.classoid = c.tableoid AND note.objoid = c.oid AND note.objsubid = 0
+LEFT JOIN pg_description key_note ON key_note.classoid = k.tableoid AND key_note.objoid = k.oid AND key_note.objsubid = 0,
      pg_get_indexdef(c.oid) AS definition
 WHERE t.oid >= 16384 AND t.relkind IN ('r', 'p') AND t.relpersistence <> 't'
 ORDER BY i.indrelid, NOT i.indisprimary, c.relname

@@ -20,8 +20,8 @@ WITH others (class, oid) AS (
     SELECT 0, 'subscription', subname::text, 'its connection string may hold a password; create it on the target yourself', NULL
     FROM pg_subscription JOIN pg_database d ON d.oid = subdbid WHERE datname = current_database()
     UNION ALL
-    SELECT 0, 'large objects', count(*) || ' in ' || current_database(),
-           'large objects are not copied; move them after cutover with pg_dump --blobs', NULL
+    SELECT 0, 'large objects', 'in ' || current_database(),
+           format('large objects are not copied, and there are %s; move them after cutover with pg_dump --blobs', count(*)), NULL
     FROM pg_largeobject_metadata HAVING count(*) > 0
     UNION ALL
     SELECT 0, 'security label', o.identity, 'it belongs to the provider ' || provider, label

@@ -1,10 +1,10 @@
 -- The roles named in the JSON array $1, and those tied to them by membership. Built-in roles are on any server.
-WITH RECURSIVE wanted (oid) AS (
-    SELECT oid FROM pg_roles WHERE rolname IN (SELECT json_array_elements_text($1::json)) AND rolname !~ '^pg_'
+WITH RECURSIVE ties (one, other) AS (
+    SELECT roleid, member FROM pg_auth_members UNION SELECT member, roleid FROM pg_auth_members
+), wanted (oid) AS (
+    SELECT oid FROM pg_roles WHERE $1::jsonb ? rolname::text AND rolname !~ '^pg_'
     UNION
-    SELECT r.oid
-    FROM wanted JOIN pg_auth_members m ON wanted.oid IN (m.roleid, m.member)
-    JOIN pg_roles r ON r.oid IN (m.roleid, m.member) AND r.rolname !~ '^pg_'
+    SELECT unnest(ARRAY(SELECT other FROM ties WHERE one = wanted.oid AND pg_get_userbyid(other) !~ '^pg_')) FROM wanted
 )
 SELECT json_build_object(
     'name', rolname,

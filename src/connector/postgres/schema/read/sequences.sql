@@ -7,7 +7,7 @@ SELECT json_build_object(
     'minimum', s.seqmin::text,
     'maximum', s.seqmax::text,
     'cycles', s.seqcycle,
-    'comment', obj_description(c.oid, 'pg_class'),
+    'comment', note.description,
     'attributes', json_build_object(
         'id', concat(c.tableoid, ':', c.oid),
         'type', format_type(s.seqtypid, NULL),
@@ -28,6 +28,7 @@ JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_depend o ON o.classid = c.tableoid AND o.objid = c.oid AND o.refclassid = c.tableoid
                      AND o.deptype IN ('a', 'i')
 LEFT JOIN pg_attribute a ON a.attrelid = o.refobjid AND a.attnum = o.refobjsubid
+LEFT JOIN pg_description note ON note.classoid = c.tableoid AND note.objoid = c.oid AND note.objsubid = 0
 WHERE n.nspname !~ '^(pg_|information_schema$|_rowlift$)'
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
 ORDER BY n.nspname, c.relname

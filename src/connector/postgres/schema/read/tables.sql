@@ -14,7 +14,7 @@ SELECT json_build_object(
     'schema', n.nspname,
     'name', c.relname,
     'root', nullif(root, c.oid),
-    'comment', obj_description(c.oid, 'pg_class'),
+    'comment', note.description,
     'unlogged', c.relpersistence = 'u' AND c.relkind = 'r' OR c.relkind = 'f',
     'estimated_rows', greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint,
     -- Asking for a file's size takes a lock, so that is kept for tables that have no statistics.
@@ -51,4 +51,5 @@ JOIN pg_class c USING (oid)
 JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_class toast ON toast.oid = c.reltoastrelid
 LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid
+LEFT JOIN pg_description note ON note.classoid = c.tableoid AND note.objoid = c.oid AND note.objsubid = 0
 ORDER BY root_schema, root_name, depth, n.nspname, c.relname
