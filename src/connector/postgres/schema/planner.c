@@ -18,7 +18,7 @@ static Step *add_step(Planner *planner, Stage stage, Subject subject, const char
     return catalog_add_step(planner->catalog, stage, subject.owner, subject.kind, label, start);
 }
 
-Step *plan_required(Planner *planner, Stage stage, Subject subject, const char *pattern, ...) {
+Step *pg_plan_required(Planner *planner, Stage stage, Subject subject, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
     Step *step = add_step(planner, stage, subject, pattern, arguments);
@@ -26,7 +26,7 @@ Step *plan_required(Planner *planner, Stage stage, Subject subject, const char *
     return step;
 }
 
-Step *plan_optional(Planner *planner, Stage stage, Subject subject, const char *pattern, ...) {
+Step *pg_plan_optional(Planner *planner, Stage stage, Subject subject, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
     Step *step = add_step(planner, stage, subject, pattern, arguments);
@@ -35,8 +35,8 @@ Step *plan_optional(Planner *planner, Stage stage, Subject subject, const char *
     return step;
 }
 
-void plan_remark(Planner *planner, RemarkLevel level, Subject subject, const char *definition,
-                 const char *format, ...) {
+void pg_plan_remark(Planner *planner, RemarkLevel level, Subject subject, const char *definition,
+                    const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
@@ -45,13 +45,13 @@ void plan_remark(Planner *planner, RemarkLevel level, Subject subject, const cha
     catalog_add_remark(planner->catalog, level, subject.kind, label, reason, definition);
 }
 
-Step *step_claims(Step *step, const char *schema, const char *name) {
+Step *pg_step_claims(Step *step, const char *schema, const char *name) {
     attribute_set(&step->attributes, "schema", schema);
     attribute_set(&step->attributes, "claims", name);
     return step;
 }
 
-void append_comment(GString *sql, const char *comment, const char *pattern, ...) {
+void pg_append_comment(GString *sql, const char *comment, const char *pattern, ...) {
     if (!comment || !*comment)
         return;
     g_string_append(sql, "; COMMENT ON ");
@@ -62,37 +62,37 @@ void append_comment(GString *sql, const char *comment, const char *pattern, ...)
     APPEND(sql, " IS %L", comment);
 }
 
-char *unless_exists(const char *evidence, const char *sql) {
+char *pg_unless_exists(const char *evidence, const char *sql) {
     g_autofree char *body = SQL("BEGIN IF NOT EXISTS (%s) THEN %s; END IF; END", evidence, sql);
     return SQL("DO %L", body);
 }
 
-void append_constraint(GString *sql, const Table *table, bool only, const char *name,
-                       const char *definition) {
+void pg_append_constraint(GString *sql, const Table *table, bool only, const char *name,
+                          const char *definition) {
     g_autofree char *relation = SQL("%Q", table->schema, table->name);
     g_autofree char *evidence =
         SQL("SELECT FROM pg_constraint WHERE conrelid = %L::regclass AND conname = %L", relation, name);
     g_autofree char *addition =
         SQL("ALTER TABLE %s%s ADD CONSTRAINT %I %s", only ? "ONLY " : "", relation, name, definition);
-    g_autofree char *statement = unless_exists(evidence, addition);
+    g_autofree char *statement = pg_unless_exists(evidence, addition);
     APPEND(sql, "; %s", statement);
 }
 
-void plan_late_constraint(Planner *planner, Subject subject, const Table *table, const char *definition,
-                          const char *comment, bool validate) {
+void pg_plan_late_constraint(Planner *planner, Subject subject, const Table *table, const char *definition,
+                             const char *comment, bool validate) {
     g_autofree char *relation = SQL("%Q", table->schema, table->name);
     const char *name = subject.part;
     g_autoptr(GString) sql = g_string_new(NULL);
     APPEND(sql, "ALTER TABLE %s ADD CONSTRAINT %I %s NOT VALID", relation, name, definition);
-    append_comment(sql, comment, "CONSTRAINT %I ON %s", name, relation);
-    plan_optional(planner, STAGE_FINISH, subject, "%s", sql->str)->undo_sql =
+    pg_append_comment(sql, comment, "CONSTRAINT %I ON %s", name, relation);
+    pg_plan_optional(planner, STAGE_FINISH, subject, "%s", sql->str)->undo_sql =
         SQL("ALTER TABLE IF EXISTS %s DROP CONSTRAINT IF EXISTS %I", relation, name);
     /* A check may call functions that rely on the search path. */
     if (validate)
-        plan_optional(planner, STAGE_VALIDATE, subject,
-                      "SET LOCAL search_path = pg_catalog, %I, %I; ALTER TABLE %s VALIDATE CONSTRAINT %I;"
-                      "SET LOCAL search_path = ''",
-                      table->schema, planner->default_schema, relation, name);
+        pg_plan_optional(planner, STAGE_VALIDATE, subject,
+                         "SET LOCAL search_path = pg_catalog, %I, %I; ALTER TABLE %s VALIDATE CONSTRAINT %I;"
+                         "SET LOCAL search_path = ''",
+                         table->schema, planner->default_schema, relation, name);
 }
 
 static void append_names(GString *sql, const GPtrArray *names) {
@@ -101,7 +101,7 @@ static void append_names(GString *sql, const GPtrArray *names) {
     g_string_append_c(sql, ')');
 }
 
-char *foreign_key_definition(const ForeignKey *key, const char *set_columns) {
+char *pg_foreign_key_definition(const ForeignKey *key, const char *set_columns) {
     static const char *const actions[] = {"NO ACTION", "RESTRICT", "CASCADE", "SET NULL", "SET DEFAULT"};
     GString *sql = g_string_new("FOREIGN KEY");
     append_names(sql, key->columns);
@@ -116,7 +116,7 @@ char *foreign_key_definition(const ForeignKey *key, const char *set_columns) {
     return g_string_free(sql, FALSE);
 }
 
-void plan_target_index(Table *target, const Index *index, const char *name) {
+void pg_plan_target_index(Table *target, const Index *index, const char *name) {
     json_auto_t *json = shape_to_json(&index_shape, index);
     json_object_del(json, "name");
     json_object_del(json, "definition");
@@ -124,7 +124,7 @@ void plan_target_index(Table *target, const Index *index, const char *name) {
     shape_from_json(&index_shape, table_add_index(target, name), json);
 }
 
-bool index_serves_key(const Table *table, const Index *index) {
+bool pg_index_serves_key(const Table *table, const Index *index) {
     guint found = 0;
     EACH (IndexPart, part, index->parts)
         for (guint i = 0; i < table->key->len; i++)
@@ -133,29 +133,29 @@ bool index_serves_key(const Table *table, const Index *index) {
            found == index->parts->len;
 }
 
-void plan_identity_always(Planner *planner, const Table *table, const char *column) {
+void pg_plan_identity_always(Planner *planner, const Table *table, const char *column) {
     const Table *target = table->target;
     Subject subject = {table, "identity", table->schema, table->name, column};
     const char *pattern = "ALTER TABLE IF EXISTS %Q ALTER COLUMN %I SET GENERATED %s";
-    plan_optional(planner, STAGE_FINISH, subject, pattern, target->schema, target->name, column, "ALWAYS")
+    pg_plan_optional(planner, STAGE_FINISH, subject, pattern, target->schema, target->name, column, "ALWAYS")
         ->undo_sql = SQL(pattern, target->schema, target->name, column, "BY DEFAULT");
 }
 
 /* CREATE SCHEMA asks for the right to create even where the schema exists. */
-void plan_schema(Planner *planner, const char *schema) {
+void pg_plan_schema(Planner *planner, const char *schema) {
     g_autofree char *evidence = SQL("SELECT FROM pg_namespace WHERE nspname = %L::name", schema);
     g_autofree char *creation = SQL("CREATE SCHEMA %I", schema);
-    g_autofree char *sql = unless_exists(evidence, creation);
-    Step *step = plan_required(planner, STAGE_CREATE, (Subject){NULL, "schema", schema}, "%s", sql);
+    g_autofree char *sql = pg_unless_exists(evidence, creation);
+    Step *step = pg_plan_required(planner, STAGE_CREATE, (Subject){NULL, "schema", schema}, "%s", sql);
     attribute_set(&step->attributes, "schema", schema);
 }
 
-void plan_analyze(Planner *planner, const Table *table) {
-    plan_optional(planner, STAGE_STATISTICS, (Subject){table, "statistics", table->schema, table->name},
-                  "ANALYZE %Q", table->target->schema, table->target->name);
+void pg_plan_analyze(Planner *planner, const Table *table) {
+    pg_plan_optional(planner, STAGE_STATISTICS, (Subject){table, "statistics", table->schema, table->name},
+                     "ANALYZE %Q", table->target->schema, table->target->name);
 }
 
-Limits default_limits(TypeKind kind) {
+Limits pg_default_limits(TypeKind kind) {
     switch (kind) {
     case TYPE_TEXT:
     case TYPE_ENUM:
@@ -184,7 +184,7 @@ static void limit_to_modifier(Limits *limits, const char *type) {
     }
 }
 
-bool apply_type_override(Planner *planner, const Column *source, Column *target, GError **error) {
+bool pg_apply_type_override(Planner *planner, const Column *source, Column *target, GError **error) {
     PgConnection *connection = planner->connection;
     /* The first query proves that the text is a type and nothing more. The second gives its modifier. */
     g_autoptr(PGresult) category = pg_query(
@@ -204,7 +204,7 @@ bool apply_type_override(Planner *planner, const Column *source, Column *target,
     if (g_str_equal(type, "bytea") || (is_text && source->type.kind == TYPE_BYTES))
         target->limits = (Limits){0};
     else
-        target->limits = default_limits(is_text ? TYPE_TEXT : source->type.kind);
+        target->limits = pg_default_limits(is_text ? TYPE_TEXT : source->type.kind);
     limit_to_modifier(&target->limits, type);
     return true;
 }
@@ -239,6 +239,6 @@ bool postgres_plan(PgConnection *connection, Catalog *catalog, GError **error) {
                        pg_boolean(facts, 0, 2),
                        roles,
                        collations};
-    return g_str_equal(catalog->engine, "postgres") ? plan_native(&planner, error)
-                                                    : plan_converted(&planner, error);
+    return g_str_equal(catalog->engine, "postgres") ? native_plan(&planner, error)
+                                                    : converted_plan(&planner, error);
 }

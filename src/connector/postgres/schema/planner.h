@@ -15,8 +15,8 @@ typedef struct {
     GHashTable *collations; /* and of its built-in collations */
 } Planner;
 
-bool plan_native(Planner *planner, GError **error);
-bool plan_converted(Planner *planner, GError **error);
+bool native_plan(Planner *planner, GError **error);
+bool converted_plan(Planner *planner, GError **error);
 
 #define SQL(...) sql_format(DIALECT_POSTGRES, __VA_ARGS__)
 #define APPEND(sql, ...) sql_append(sql, DIALECT_POSTGRES, __VA_ARGS__)
@@ -29,45 +29,46 @@ typedef struct {
 } Subject;
 
 /* Adds a step from a pattern as in sql/quote.h. The task stops if a required one fails. */
-Step *plan_required(Planner *planner, Stage stage, Subject subject, const char *pattern, ...);
-Step *plan_optional(Planner *planner, Stage stage, Subject subject, const char *pattern, ...);
+Step *pg_plan_required(Planner *planner, Stage stage, Subject subject, const char *pattern, ...);
+Step *pg_plan_optional(Planner *planner, Stage stage, Subject subject, const char *pattern, ...);
 
-void plan_remark(Planner *planner, RemarkLevel level, Subject subject, const char *definition,
-                 const char *format, ...) G_GNUC_PRINTF(5, 6);
+void pg_plan_remark(Planner *planner, RemarkLevel level, Subject subject, const char *definition,
+                    const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* Notes that the step makes a relation or a type with this name, which the precheck then looks for. */
-Step *step_claims(Step *step, const char *schema, const char *name);
+Step *pg_step_claims(Step *step, const char *schema, const char *name);
 
 /* Appends "; COMMENT ON <pattern> IS ...", if there is a comment. */
-void append_comment(GString *sql, const char *comment, const char *pattern, ...);
+void pg_append_comment(GString *sql, const char *comment, const char *pattern, ...);
 
 /* A statement that runs `sql` only if the query `evidence` finds no row. */
-char *unless_exists(const char *evidence, const char *sql);
+char *pg_unless_exists(const char *evidence, const char *sql);
 
 /* Appends a statement that adds a constraint. A repeat does nothing, even for a primary key. */
-void append_constraint(GString *sql, const Table *table, bool only, const char *name, const char *definition);
+void pg_append_constraint(GString *sql, const Table *table, bool only, const char *name,
+                          const char *definition);
 
 /* A CHECK or a foreign key that comes at cutover without a scan, and is validated after it if `validate`. */
-void plan_late_constraint(Planner *planner, Subject subject, const Table *table, const char *definition,
-                          const char *comment, bool validate);
+void pg_plan_late_constraint(Planner *planner, Subject subject, const Table *table, const char *definition,
+                             const char *comment, bool validate);
 
 /* FOREIGN KEY (...) REFERENCES ..., with no NOT VALID. `set_columns` limits ON DELETE SET, or is NULL. */
-char *foreign_key_definition(const ForeignKey *key, const char *set_columns);
+char *pg_foreign_key_definition(const ForeignKey *key, const char *set_columns);
 
 /* Lists the index on the target table, without the source's own text. */
-void plan_target_index(Table *target, const Index *index, const char *name);
+void pg_plan_target_index(Table *target, const Index *index, const char *name);
 
 /* Whether the index makes exactly the table's `key` unique. */
-bool index_serves_key(const Table *table, const Index *index);
+bool pg_index_serves_key(const Table *table, const Index *index);
 
 /* Adds the column's GENERATED ALWAYS at cutover. Until then the stream must be able to write it. */
-void plan_identity_always(Planner *planner, const Table *table, const char *column);
+void pg_plan_identity_always(Planner *planner, const Table *table, const char *column);
 
-void plan_schema(Planner *planner, const char *schema);
-void plan_analyze(Planner *planner, const Table *table);
+void pg_plan_schema(Planner *planner, const char *schema);
+void pg_plan_analyze(Planner *planner, const Table *table);
 
 /* Sets the target column's type and limits from the source column's `type_override`. */
-bool apply_type_override(Planner *planner, const Column *source, Column *target, GError **error);
+bool pg_apply_type_override(Planner *planner, const Column *source, Column *target, GError **error);
 
 /* The limits of the type that holds values of this kind by default. */
-Limits default_limits(TypeKind kind);
+Limits pg_default_limits(TypeKind kind);

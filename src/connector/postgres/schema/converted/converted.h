@@ -33,7 +33,7 @@ char *converted_helper_name(Conversion *conversion, const Table *table, const ch
                             const char *suffix);
 
 /* Whether an expression of the source might name the column. */
-bool expression_mentions(const char *expression, const Column *column);
+bool converted_mentions(const char *expression, const Column *column);
 
 /* Sets the types and limits of the target's columns, and plans the enum types. */
 bool converted_plan_types(Conversion *conversion, const Table *table, GError **error);

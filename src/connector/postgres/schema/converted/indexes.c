@@ -37,7 +37,7 @@ static int64_t part_width(const Table *table, const IndexPart *part) {
         return column_width(table, (guint)part->column, part->prefix);
     int64_t width = SMALL_BYTES;
     EACH (Column, column, table->columns)
-        if (column->type.kind == TYPE_TEXT && expression_mentions(part->expression, column))
+        if (column->type.kind == TYPE_TEXT && converted_mentions(part->expression, column))
             width += column_width(table, column_at, 0);
     return width;
 }
@@ -106,11 +106,11 @@ static char *list_unique_parts(const Work *work, GError **reason) {
         digested |= !fits;
     }
     if (digested)
-        plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
-                    "its values may be too wide for a B-tree, so it is a unique index on (%s)", sql->str);
+        pg_plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                       "its values may be too wide for a B-tree, so it is a unique index on (%s)", sql->str);
     else if (index->primary && !plain)
-        plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
-                    "a primary key takes only whole columns, so it is a unique index on (%s)", sql->str);
+        pg_plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                       "a primary key takes only whole columns, so it is a unique index on (%s)", sql->str);
     return g_strdup(sql->str);
 }
 
@@ -130,9 +130,9 @@ static char *describe_lookup(const Work *work, GError **reason) {
         }
         char *description = part_at ? SQL("(%s)", sql->str) : SQL("USING hash (%s)", item);
         if (!work->index->unique)
-            plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
-                        "its values may be too wide for a B-tree, so it is an index %s%s",
-                        part_at ? "on " : "", description);
+            pg_plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                           "its values may be too wide for a B-tree, so it is an index %s%s",
+                           part_at ? "on " : "", description);
         return description;
     }
     return SQL("(%s)", sql->str);
@@ -150,8 +150,8 @@ static char *describe_full_text(const Work *work) {
     g_autofree char *vector = width > SEARCHED_CHARACTERS
                                   ? SQL("to_tsvector('simple', left(%s, %d))", text->str, SEARCHED_CHARACTERS)
                                   : SQL("to_tsvector('simple', %s)", text->str);
-    plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
-                "it is a GIN index; search with %s @@ plainto_tsquery('simple', ...)", vector);
+    pg_plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                   "it is a GIN index; search with %s @@ plainto_tsquery('simple', ...)", vector);
     return SQL("USING gin (%s)", vector);
 }
 
@@ -159,11 +159,11 @@ static Step *plan_build(const Work *work, const char *name, const char *unique, 
     const Table *target = work->table->target;
     g_autoptr(GString) sql = g_string_new(NULL);
     APPEND(sql, "CREATE %sINDEX %I ON %Q %s", unique, name, target->schema, target->name, description);
-    append_comment(sql, work->index->comment, "INDEX %Q", target->schema, name);
-    Step *step = plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_INDEX,
-                               work->subject, "%s", sql->str);
+    pg_append_comment(sql, work->index->comment, "INDEX %Q", target->schema, name);
+    Step *step = pg_plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_INDEX,
+                                  work->subject, "%s", sql->str);
     step->optional = !work->is_key && !work->index->primary;
-    return step_claims(step, target->schema, name);
+    return pg_step_claims(step, target->schema, name);
 }
 
 /* A plain table's index is built beside the others and then adopted. A partitioned table can't adopt one. */
@@ -179,21 +179,22 @@ static void plan_constraint(const Work *work, const char *name, const char *part
     g_autofree char *definition = adopts ? SQL("%s USING INDEX %I%s", keyword, name, timing)
                                          : SQL("%s %s%s", keyword, description, timing);
     g_autoptr(GString) sql = g_string_new(NULL);
-    append_constraint(sql, target, false, name, definition);
-    append_comment(sql, index->comment, "INDEX %Q", target->schema, name);
-    Step *step = plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_STATISTICS,
-                               work->subject, "%s", sql->str);
+    pg_append_constraint(sql, target, false, name, definition);
+    pg_append_comment(sql, index->comment, "INDEX %Q", target->schema, name);
+    Step *step = pg_plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_STATISTICS,
+                                  work->subject, "%s", sql->str);
     step->optional = !work->is_key && !index->primary;
-    step_claims(step, target->schema, name);
+    pg_step_claims(step, target->schema, name);
 }
 
 static void remark_on_case(const Work *work) {
     EACH (IndexPart, part, work->index->parts) {
         const Column *column = part->column < 0 ? NULL : table_column(work->table, (guint)part->column);
         if (column && column->ignores_case && column->type.kind == TYPE_TEXT) {
-            plan_remark(work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
-                        "it now tells 'a' from 'A' in column \"%s\", which the source's collation does not",
-                        column->name);
+            pg_plan_remark(
+                work->conversion->planner, REMARK_CHANGED, work->subject, NULL,
+                "it now tells 'a' from 'A' in column \"%s\", which the source's collation does not",
+                column->name);
             return;
         }
     }
@@ -246,7 +247,7 @@ void converted_plan_indexes(Conversion *conversion, const Table *table) {
     bool has_key = false;
     EACH (Index, index, table->indexes) {
         Subject subject = table_part(table, index->primary ? "primary key" : "index", index->name);
-        Work work = {conversion, table, index, subject, !has_key && index_serves_key(table, index)};
+        Work work = {conversion, table, index, subject, !has_key && pg_index_serves_key(table, index)};
         has_key |= work.is_key;
         g_autofree char *name =
             index->primary && g_str_equal(index->name, "PRIMARY")
@@ -255,8 +256,9 @@ void converted_plan_indexes(Conversion *conversion, const Table *table) {
                                  index->name);
         g_autoptr(GError) reason = NULL;
         if (plan_index(&work, name, &reason))
-            plan_target_index(table->target, index, name);
+            pg_plan_target_index(table->target, index, name);
         else
-            plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, index->definition, "%s", reason->message);
+            pg_plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, index->definition, "%s",
+                           reason->message);
     }
 }

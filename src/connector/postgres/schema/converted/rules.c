@@ -4,24 +4,24 @@
 /* It comes once the rows are there, so that one which they break is left behind and can't fail the load. */
 static void plan_condition(Conversion *conversion, const Table *table, Subject subject, const char *name,
                            const char *condition, const char *enforcement) {
-    plan_optional(conversion->planner, STAGE_STATISTICS, subject,
-                  "ALTER TABLE %Q ADD CONSTRAINT %I CHECK (%s)%s", table->target->schema, table->target->name,
-                  name, condition, enforcement);
+    pg_plan_optional(conversion->planner, STAGE_STATISTICS, subject,
+                     "ALTER TABLE %Q ADD CONSTRAINT %I CHECK (%s)%s", table->target->schema,
+                     table->target->name, name, condition, enforcement);
 }
 
 static void plan_check(Conversion *conversion, const Table *table, const Check *check, GHashTable *taken) {
     Planner *planner = conversion->planner;
     Subject subject = table_part(table, "check", check->name);
     if (check->not_validated && planner->version < 18) {
-        plan_remark(planner, REMARK_CHANGED, subject, check->expression,
-                    "it is not enforced on the source, and PostgreSQL keeps such a CHECK only from 18 on");
+        pg_plan_remark(planner, REMARK_CHANGED, subject, check->expression,
+                       "it is not enforced on the source, and PostgreSQL keeps such a CHECK only from 18 on");
         return;
     }
     g_autoptr(GError) reason = NULL;
     g_autofree char *condition =
         translate_condition(&conversion->translation, table, check->expression, &reason);
     if (!condition) {
-        plan_remark(planner, REMARK_LEFT_BEHIND, subject, check->expression, "%s", reason->message);
+        pg_plan_remark(planner, REMARK_LEFT_BEHIND, subject, check->expression, "%s", reason->message);
         return;
     }
     g_autofree char *name = converted_name(conversion, taken, subject, check->name);
@@ -74,9 +74,9 @@ static void plan_foreign_key(Conversion *conversion, const Table *table, const F
     if (!parent || !has_plain_key(parent, key->parent_columns) ||
         !add_target_names(columns, table, key->columns) ||
         !add_target_names(parent_columns, parent, key->parent_columns)) {
-        plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, key->definition, "%s",
-                    parent ? "the columns it refers to have no plain unique key on the target"
-                           : "the table it refers to is not migrated");
+        pg_plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, key->definition, "%s",
+                       parent ? "the columns it refers to have no plain unique key on the target"
+                              : "the table it refers to is not migrated");
         return;
     }
     ForeignKey renamed = *key;
@@ -84,10 +84,11 @@ static void plan_foreign_key(Conversion *conversion, const Table *table, const F
     renamed.parent_schema = parent->target->schema;
     renamed.parent_table = parent->target->name;
     renamed.parent_columns = parent_columns;
-    g_autofree char *definition = foreign_key_definition(&renamed, NULL);
+    g_autofree char *definition = pg_foreign_key_definition(&renamed, NULL);
     g_autofree char *name = converted_name(conversion, taken, subject, key->name);
     subject.part = name;
-    plan_late_constraint(conversion->planner, subject, table->target, definition, NULL, !key->not_validated);
+    pg_plan_late_constraint(conversion->planner, subject, table->target, definition, NULL,
+                            !key->not_validated);
 }
 
 static char *list_stored_columns(const Table *target, const char *row) {
@@ -118,13 +119,13 @@ static void plan_update_trigger(Conversion *conversion, const Table *table) {
     g_autofree char *body =
         SQL("\nBEGIN\n  IF record_image_ne(ROW(%s), ROW(%s)) THEN\n%s  END IF;\n  RETURN NEW;\nEND\n",
             new_row, old_row, assignments->str);
-    Step *step =
-        plan_optional(conversion->planner, STAGE_FINISH, table_part(table, "trigger", name),
-                      "CREATE OR REPLACE FUNCTION %Q() RETURNS trigger LANGUAGE plpgsql AS %L;"
-                      "CREATE TRIGGER %I BEFORE UPDATE ON %Q FOR EACH ROW EXECUTE PROCEDURE %Q()",
-                      target->schema, name, body, name, target->schema, target->name, target->schema, name);
+    Step *step = pg_plan_optional(conversion->planner, STAGE_FINISH, table_part(table, "trigger", name),
+                                  "CREATE OR REPLACE FUNCTION %Q() RETURNS trigger LANGUAGE plpgsql AS %L;"
+                                  "CREATE TRIGGER %I BEFORE UPDATE ON %Q FOR EACH ROW EXECUTE PROCEDURE %Q()",
+                                  target->schema, name, body, name, target->schema, target->name,
+                                  target->schema, name);
     step->undo_sql = SQL("DROP FUNCTION IF EXISTS %Q() CASCADE", target->schema, name);
-    attribute_set(&step_claims(step, target->schema, name)->attributes, "routine", "true");
+    attribute_set(&pg_step_claims(step, target->schema, name)->attributes, "routine", "true");
 }
 
 void converted_plan_rules(Conversion *conversion, const Table *table) {

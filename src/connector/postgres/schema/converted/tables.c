@@ -49,7 +49,7 @@ static bool can_be_virtual(const Conversion *conversion, const Table *table, gui
     const Column *column = table_column(table, place);
     EACH (Index, index, table->indexes)
         EACH (IndexPart, part, index->parts)
-            if (part->column == (int)place || expression_mentions(part->expression, column))
+            if (part->column == (int)place || converted_mentions(part->expression, column))
                 return false;
     return conversion->planner->version >= 18 && !g_hash_table_contains(conversion->linked, column);
 }
@@ -74,11 +74,11 @@ static bool plan_generated(Conversion *conversion, Table *table, guint place, GE
         target->generated = GENERATED_NO;
         g_clear_pointer(&target->generated_sql, g_free);
         table->unlogged |= column->unlogged;
-        plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->generated_sql,
-                    "it is a plain column with the source's values: %s", reason->message);
+        pg_plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->generated_sql,
+                       "it is a plain column with the source's values: %s", reason->message);
     } else if (target->generated != column->generated) {
-        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
-                    "it is stored, as a virtual column needs PostgreSQL 18 and can't be indexed");
+        pg_plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                       "it is stored, as a virtual column needs PostgreSQL 18 and can't be indexed");
     }
     return true;
 }
@@ -95,8 +95,8 @@ static char *translate_default(Conversion *conversion, const Table *table, guint
     char *sql = translate_value(&conversion->translation, table, (int)place, column->default_sql, is_literal,
                                 &reason);
     if (!sql)
-        plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->default_sql, "%s",
-                    reason->message);
+        pg_plan_remark(conversion->planner, REMARK_LEFT_BEHIND, subject, column->default_sql, "%s",
+                       reason->message);
     return sql;
 }
 
@@ -132,8 +132,8 @@ static bool choose_partitioning(Conversion *conversion, const Table *table, GStr
     }
     if (reason) {
         g_ptr_array_set_size(partitions, 0);
-        plan_remark(conversion->planner, REMARK_CHANGED, table_part(table, "table", NULL), NULL,
-                    "it is not partitioned: %s", reason->message);
+        pg_plan_remark(conversion->planner, REMARK_CHANGED, table_part(table, "table", NULL), NULL,
+                       "it is not partitioned: %s", reason->message);
     } else {
         table->target->partition_method = table->partition_method;
         APPEND(clause, " PARTITION BY %s", key);
@@ -145,11 +145,11 @@ static void plan_partitions(Conversion *conversion, const Table *table, const GP
     const Table *target = table->target;
     for (guint i = 0; i < partitions->len; i += 2) {
         g_autofree char *name = converted_helper_name(conversion, table, NULL, partitions->pdata[i]);
-        Step *step = plan_required(conversion->planner, STAGE_CREATE,
-                                   table_part(table, "partition", partitions->pdata[i]),
-                                   "CREATE TABLE %Q PARTITION OF %Q %s", target->schema, name, target->schema,
-                                   target->name, (char *)partitions->pdata[i + 1]);
-        step_claims(step, target->schema, name);
+        Step *step = pg_plan_required(conversion->planner, STAGE_CREATE,
+                                      table_part(table, "partition", partitions->pdata[i]),
+                                      "CREATE TABLE %Q PARTITION OF %Q %s", target->schema, name,
+                                      target->schema, target->name, (char *)partitions->pdata[i + 1]);
+        pg_step_claims(step, target->schema, name);
     }
 }
 
@@ -168,17 +168,17 @@ bool converted_plan_table(Conversion *conversion, Table *table, GError **error) 
 
     g_autofree char *name = SQL("%Q", target->schema, target->name);
     g_autofree char *columns = list_columns(target, false);
-    append_comment(rest, table->comment, "TABLE %s", name);
+    pg_append_comment(rest, table->comment, "TABLE %s", name);
     EACH (Column, column, table->columns)
-        append_comment(rest, column->comment, "COLUMN %s.%I", name, table_column(target, column_at)->name);
-    step_claims(plan_required(conversion->planner, STAGE_CREATE, table_part(table, "table", NULL),
-                              "CREATE TABLE %s (%s)%s", name, columns, rest->str),
-                target->schema, target->name);
+        pg_append_comment(rest, column->comment, "COLUMN %s.%I", name, table_column(target, column_at)->name);
+    pg_step_claims(pg_plan_required(conversion->planner, STAGE_CREATE, table_part(table, "table", NULL),
+                                    "CREATE TABLE %s (%s)%s", name, columns, rest->str),
+                   target->schema, target->name);
     plan_partitions(conversion, table, partitions);
     EACH (Column, column, table->columns)
         if (defaults->pdata[column_at])
-            plan_optional(conversion->planner, STAGE_CREATE, table_part(table, "default", column->name),
-                          "ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s", name,
-                          table_column(target, column_at)->name, (char *)defaults->pdata[column_at]);
+            pg_plan_optional(conversion->planner, STAGE_CREATE, table_part(table, "default", column->name),
+                             "ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s", name,
+                             table_column(target, column_at)->name, (char *)defaults->pdata[column_at]);
     return true;
 }

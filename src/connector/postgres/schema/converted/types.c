@@ -61,7 +61,7 @@ static char *built_in_type(const Type *type) {
 
 static bool parts_compute_with(const GPtrArray *parts, const Column *column) {
     EACH (IndexPart, part, parts)
-        if (expression_mentions(part->expression, column))
+        if (converted_mentions(part->expression, column))
             return true;
     return false;
 }
@@ -73,10 +73,10 @@ static bool can_be_enum(const Conversion *conversion, const Table *table, const 
         if (strlen(label) > NAME_BYTES || !g_hash_table_add(labels, label))
             return false;
     EACH (Column, other, table->columns)
-        if (expression_mentions(other->generated_sql, column))
+        if (converted_mentions(other->generated_sql, column))
             return false;
     EACH (Index, index, table->indexes)
-        if (parts_compute_with(index->parts, column) || expression_mentions(index->predicate, column))
+        if (parts_compute_with(index->parts, column) || converted_mentions(index->predicate, column))
             return false;
     return !column->generated && !g_hash_table_contains(conversion->linked, column) &&
            !parts_compute_with(table->partition_key, column);
@@ -95,9 +95,9 @@ static char *plan_enum(Conversion *conversion, const Table *table, const Column 
     g_autofree char *name = converted_helper_name(conversion, table, column->name, "enum");
     g_autoptr(GString) labels = g_string_new(NULL);
     append_labels(labels, &column->type);
-    Step *step = plan_required(conversion->planner, STAGE_CREATE, table_part(table, "type", column->name),
-                               "CREATE TYPE %Q AS ENUM (%s)", schema, name, labels->str);
-    step_claims(step, schema, name);
+    Step *step = pg_plan_required(conversion->planner, STAGE_CREATE, table_part(table, "type", column->name),
+                                  "CREATE TYPE %Q AS ENUM (%s)", schema, name, labels->str);
+    pg_step_claims(step, schema, name);
     return SQL("%Q", schema, name);
 }
 
@@ -120,22 +120,22 @@ static void choose_type(Conversion *conversion, const Table *table, const Column
         target->native_type = plan_enum(conversion, table, column);
     else
         target->native_type = too_fine ? g_strdup("text") : built_in_type(type);
-    target->limits = default_limits(too_fine ? TYPE_TEXT : type->kind);
+    target->limits = pg_default_limits(too_fine ? TYPE_TEXT : type->kind);
     if ((type->kind == TYPE_TEXT || type->kind == TYPE_BYTES) &&
         (!type->length || type->length > MAX_VALUE_BYTES))
         target->limits.max_bytes = MAX_VALUE_BYTES;
 
     if (too_fine || type->kind == TYPE_OTHER)
-        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
-                    "it is text, as no PostgreSQL type holds every %s", column->native_type);
+        pg_plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                       "it is text, as no PostgreSQL type holds every %s", column->native_type);
     else if (type->kind == TYPE_ENUM && g_str_equal(target->native_type, "text"))
-        plan_remark(
+        pg_plan_remark(
             conversion->planner, REMARK_CHANGED, subject, NULL,
             "it is text with a CHECK, so it sorts by its labels' text: an enum type can't have labels over "
             "63 bytes, or serve in a foreign key or a stored expression");
     if (column->invisible)
-        plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
-                    "SELECT * shows it, as PostgreSQL has no invisible columns");
+        pg_plan_remark(conversion->planner, REMARK_CHANGED, subject, NULL,
+                       "SELECT * shows it, as PostgreSQL has no invisible columns");
 }
 
 bool converted_plan_types(Conversion *conversion, const Table *table, GError **error) {
@@ -143,7 +143,7 @@ bool converted_plan_types(Conversion *conversion, const Table *table, GError **e
         Column *target = table_column(table->target, column_at);
         if (!column->type_override)
             choose_type(conversion, table, column, target);
-        else if (!apply_type_override(conversion->planner, column, target, error))
+        else if (!pg_apply_type_override(conversion->planner, column, target, error))
             return false;
     }
     return true;

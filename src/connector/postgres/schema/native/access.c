@@ -21,17 +21,17 @@ static void plan_role(Planner *planner, const Role *role) {
     g_autoptr(GString) sql = g_string_new(NULL);
     APPEND(sql, "CREATE ROLE %I %s %s %s", role->name, role->can_log_in ? "LOGIN" : "NOLOGIN",
            NOTE(role, "options"), powers && planner->superuser ? powers : "");
-    append_comment(sql, NOTE(role, "comment"), "ROLE %I", role->name);
+    pg_append_comment(sql, NOTE(role, "comment"), "ROLE %I", role->name);
     /* Only a member of a role can hand objects to it. */
     if (!planner->superuser && owns_something(planner->catalog, role->name))
         APPEND(sql, "; GRANT %I TO %I", role->name, planner->user);
-    plan_optional(planner, STAGE_CREATE, subject, "%s", sql->str);
+    pg_plan_optional(planner, STAGE_CREATE, subject, "%s", sql->str);
     if (powers && !planner->superuser)
-        plan_remark(planner, REMARK_CHANGED, subject, NULL,
-                    "it lacks %s, as the target's user is no superuser", powers);
+        pg_plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                       "it lacks %s, as the target's user is no superuser", powers);
     if (role->can_log_in)
-        plan_remark(planner, REMARK_CHANGED, subject, NULL,
-                    "passwords are never copied, so set one on the target");
+        pg_plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                       "passwords are never copied, so set one on the target");
 }
 
 static void plan_membership(Planner *planner, const Role *member, const json_t *membership) {
@@ -50,9 +50,9 @@ static void plan_membership(Planner *planner, const Role *member, const json_t *
     g_autofree char *evidence =
         SQL("SELECT FROM pg_auth_members WHERE pg_get_userbyid(roleid) = %L AND pg_get_userbyid(member) = %L",
             role, member->name);
-    g_autofree char *sql = unless_exists(evidence, grant->str);
+    g_autofree char *sql = pg_unless_exists(evidence, grant->str);
     g_autofree char *label = g_strdup_printf("%s in %s", member->name, role);
-    plan_optional(planner, STAGE_CREATE, (Subject){NULL, "membership", NULL, label}, "%s", sql);
+    pg_plan_optional(planner, STAGE_CREATE, (Subject){NULL, "membership", NULL, label}, "%s", sql);
 }
 
 void native_plan_roles(Planner *planner) {
@@ -127,7 +127,7 @@ static Step *plan_owner_and_grants(Planner *planner, Stage stage, Subject subjec
         append_owner(sql, planner, subject.table ? subject.schema : NULL, address, owner);
     append_grants(sql, planner, attributes, "");
     subject.kind = "owner and grants";
-    return sql->len ? plan_optional(planner, stage, subject, "%s", sql->str) : NULL;
+    return sql->len ? pg_plan_optional(planner, stage, subject, "%s", sql->str) : NULL;
 }
 
 void native_plan_access(Planner *planner, Stage stage, Subject subject, Attributes *attributes,
@@ -149,6 +149,6 @@ void native_plan_table_access(Planner *planner, const Table *root, const Table *
 void native_plan_default_privileges(Planner *planner, const Object *object) {
     g_autoptr(GString) sql = g_string_new(NULL);
     append_grants(sql, planner, object->attributes, object->definition);
-    plan_optional(planner, STAGE_FINISH, (Subject){NULL, object->kind, object->schema, object->name}, "%s",
-                  sql->str);
+    pg_plan_optional(planner, STAGE_FINISH, (Subject){NULL, object->kind, object->schema, object->name}, "%s",
+                     sql->str);
 }

@@ -19,7 +19,7 @@ static void append_adoption(GString *sql, const Table *relation, const Index *in
     g_autofree char *definition = SQL("%s USING INDEX %I%s%s", index->primary ? "PRIMARY KEY" : "UNIQUE",
                                       index->name, index->deferrable ? " DEFERRABLE" : "",
                                       NOTE(index, "initially_deferred") ? " INITIALLY DEFERRED" : "");
-    append_constraint(sql, relation, true, index->name, definition);
+    pg_append_constraint(sql, relation, true, index->name, definition);
 }
 
 static void append_details(GString *sql, const Table *relation, const Index *index, const Parent *parent) {
@@ -31,8 +31,8 @@ static void append_details(GString *sql, const Table *relation, const Index *ind
         APPEND(sql, "; ALTER INDEX %s %s", name, NOTE(index, "statistics"));
     if (NOTE(index, "clustered"))
         APPEND(sql, "; ALTER TABLE %s CLUSTER ON %I", table, index->name);
-    append_comment(sql, index->comment, "INDEX %s", name);
-    append_comment(sql, NOTE(index, "constraint_comment"), "CONSTRAINT %I ON %s", index->name, table);
+    pg_append_comment(sql, index->comment, "INDEX %s", name);
+    pg_append_comment(sql, NOTE(index, "constraint_comment"), "CONSTRAINT %I ON %s", index->name, table);
 }
 
 static void plan_index(Planner *planner, const Table *root, const Table *relation, const Index *index,
@@ -42,7 +42,7 @@ static void plan_index(Planner *planner, const Table *root, const Table *relatio
     g_autoptr(GString) build = g_string_new(NULL);
     g_autoptr(GString) completion = g_string_new(NULL);
     if (constraint && (partitioned || *constraint == 'x')) {
-        append_constraint(completion, relation, true, index->name, NOTE(index, "constraint_definition"));
+        pg_append_constraint(completion, relation, true, index->name, NOTE(index, "constraint_definition"));
     } else {
         append_creation(partitioned || is_key ? completion : build, relation, index);
         if (constraint)
@@ -52,12 +52,12 @@ static void plan_index(Planner *planner, const Table *root, const Table *relatio
 
     Subject subject = relation_part(root, relation, index->primary ? "primary key" : "index", index->name);
     Step *steps[] = {
-        build->len ? plan_optional(planner, STAGE_INDEX, subject, "%s", build->str) : NULL,
+        build->len ? pg_plan_optional(planner, STAGE_INDEX, subject, "%s", build->str) : NULL,
         completion->len
-            ? plan_optional(planner, is_key ? STAGE_KEY : STAGE_STATISTICS, subject, "%s", completion->str)
+            ? pg_plan_optional(planner, is_key ? STAGE_KEY : STAGE_STATISTICS, subject, "%s", completion->str)
             : NULL,
     };
-    step_claims(steps[0] ? steps[0] : steps[1], relation->schema, index->name);
+    pg_step_claims(steps[0] ? steps[0] : steps[1], relation->schema, index->name);
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         if (steps[i] && (is_key || (index->primary && index->method == INDEX_BTREE)))
             steps[i]->optional = false;
@@ -72,7 +72,7 @@ void native_plan_indexes(Native *native, const Table *root) {
             const Parent *parent =
                 NOTE(index, "parent") ? g_hash_table_lookup(parents, NOTE(index, "parent")) : NULL;
             bool is_key =
-                parent ? parent->is_key : relation == root && !has_key && index_serves_key(root, index);
+                parent ? parent->is_key : relation == root && !has_key && pg_index_serves_key(root, index);
             has_key |= is_key;
             Parent self = {relation->schema, index->name, is_key};
             g_hash_table_insert(parents, (char *)NOTE(index, "oid"), g_memdup2(&self, sizeof self));
@@ -81,8 +81,8 @@ void native_plan_indexes(Native *native, const Table *root) {
     EACH (Table, relation, family)
         EACH (Index, index, relation->indexes)
             if (NOTE(index, "replica_identity"))
-                plan_optional(native->planner, STAGE_STATISTICS,
-                              relation_part(root, relation, "replica identity", NULL),
-                              "ALTER TABLE %Q REPLICA IDENTITY USING INDEX %I", relation->schema,
-                              relation->name, index->name);
+                pg_plan_optional(native->planner, STAGE_STATISTICS,
+                                 relation_part(root, relation, "replica identity", NULL),
+                                 "ALTER TABLE %Q REPLICA IDENTITY USING INDEX %I", relation->schema,
+                                 relation->name, index->name);
 }

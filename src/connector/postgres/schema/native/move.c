@@ -88,7 +88,7 @@ void native_move_default_schema(Planner *planner) {
             table->target->schema = g_strdup(schema);
         }
     }
-    plan_remark(
+    pg_plan_remark(
         planner, REMARK_CHANGED, (Subject){NULL, "schema", "public"}, NULL,
         "it lands in \"%s\", the target's default schema; SQL that a routine builds from strings still "
         "says public",

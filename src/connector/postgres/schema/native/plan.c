@@ -26,7 +26,7 @@ static Stage stage_of(const Native *native, const Object *object) {
 }
 
 static void plan_refresh(Planner *planner, Stage stage, Subject subject) {
-    plan_optional(
+    pg_plan_optional(
         planner, stage, subject,
         "SET LOCAL search_path = pg_catalog, %I, %I; SET LOCAL row_security = on;"
         "REFRESH MATERIALIZED VIEW %Q; SET LOCAL row_security = off; SET LOCAL search_path = ''; ANALYZE %Q",
@@ -38,7 +38,7 @@ static void lend_search_path(Planner *planner, Subject subject, const Object *fu
     const char *address = NOTE(function, "address");
     char *loan = SQL("ALTER %s SET search_path = pg_catalog, %I, public", address, function->schema);
     APPEND(creation, "; %s", loan);
-    plan_optional(planner, STAGE_FINISH, subject, "ALTER %s RESET search_path", address)->undo_sql = loan;
+    pg_plan_optional(planner, STAGE_FINISH, subject, "ALTER %s RESET search_path", address)->undo_sql = loan;
 }
 
 /* The server meets a text search object that exists with a bare unique violation. */
@@ -55,19 +55,18 @@ static bool is_settled(const Planner *planner, const Object *object) {
 static void plan_object(Native *native, const Object *object) {
     Planner *planner = native->planner;
     Subject subject = subject_of(native, object);
-    if (is_kind(object, "default privileges") ||
-        is_settled(planner, object))
+    if (is_kind(object, "default privileges") || is_settled(planner, object))
         return;
     if (NOTE(object, "withheld"))
-        plan_remark(planner, REMARK_CHANGED, subject, NULL,
-                    "secrets are never copied, so set these on the target: %s", NOTE(object, "withheld"));
+        pg_plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                       "secrets are never copied, so set these on the target: %s", NOTE(object, "withheld"));
     if (!object->definition || !*object->definition)
         return;
 
     g_autoptr(GString) sql = g_string_new(NULL);
     if (is_kind(object, "schema")) {
         subject.part = NULL;
-        plan_schema(planner, object->name);
+        pg_plan_schema(planner, object->name);
     } else {
         g_string_append(sql, object->definition);
     }
@@ -75,28 +74,28 @@ static void plan_object(Native *native, const Object *object) {
         APPEND(sql, "; REVOKE ALL ON %s FROM PUBLIC", NOTE(object, "address"));
     if (NOTE(object, "uses_path") && NOTE(object, "early"))
         lend_search_path(planner, subject, object, sql);
-    append_comment(sql, object->comment, "%s", NOTE(object, "address"));
+    pg_append_comment(sql, object->comment, "%s", NOTE(object, "address"));
     if (!sql->len)
         return;
     if (g_str_has_prefix(object->kind, "text search"))
         allow_repeat(sql);
 
-    Step *step = plan_optional(planner, stage_of(native, object), subject, "%s", sql->str);
+    Step *step = pg_plan_optional(planner, stage_of(native, object), subject, "%s", sql->str);
     step->undo_sql = g_strdup(NOTE(object, "undo"));
     if (NOTE(object, "oid") || is_kind(object, "index") || is_kind(object, "type") ||
         is_kind(object, "domain"))
-        step_claims(step, object->schema, object->name);
+        pg_step_claims(step, object->schema, object->name);
     if (NOTE(object, "populated")) {
         plan_refresh(planner, STAGE_DEPENDENTS, subject);
         plan_refresh(planner, STAGE_VALIDATE, subject);
-        plan_remark(planner, REMARK_CHANGED, subject, NULL,
-                    "it is refreshed on the target, last just after cutover");
+        pg_plan_remark(planner, REMARK_CHANGED, subject, NULL,
+                       "it is refreshed on the target, last just after cutover");
     }
 }
 
 /* Sequences */
 
-void append_sequence_options(GString *sql, const Sequence *sequence) {
+void native_append_sequence_options(GString *sql, const Sequence *sequence) {
     APPEND(sql, " START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s%s", sequence->start,
            sequence->increment, sequence->minimum, sequence->maximum, NOTE(sequence, "cache"),
            sequence->cycles ? " CYCLE" : "");
@@ -107,11 +106,11 @@ void native_plan_sequence(Native *native, const Table *root, const Sequence *seq
     bool unlogged = NOTE(sequence, "unlogged") && native->planner->version >= 15;
     APPEND(sql, "CREATE %sSEQUENCE %s AS %s", unlogged ? "UNLOGGED " : "", sequence->target_name,
            NOTE(sequence, "type"));
-    append_sequence_options(sql, sequence);
-    append_comment(sql, sequence->comment, "SEQUENCE %s", sequence->target_name);
+    native_append_sequence_options(sql, sequence);
+    pg_append_comment(sql, sequence->comment, "SEQUENCE %s", sequence->target_name);
     Subject subject = {root, "sequence", sequence->schema, sequence->name};
-    step_claims(plan_required(native->planner, STAGE_CREATE, subject, "%s", sql->str), sequence->schema,
-                sequence->name);
+    pg_step_claims(pg_plan_required(native->planner, STAGE_CREATE, subject, "%s", sql->str), sequence->schema,
+                   sequence->name);
 }
 
 /* One that others use too gets its column only at cutover, so that it survives if that table is built again.
@@ -127,10 +126,10 @@ static void plan_sequences(Native *native) {
         }
         native_plan_sequence(native, NULL, sequence);
         if (relation)
-            plan_optional(native->planner, STAGE_FINISH,
-                          (Subject){NULL, "sequence", sequence->schema, sequence->name},
-                          "ALTER SEQUENCE %s OWNED BY %Q.%I", sequence->target_name, relation->schema,
-                          relation->name, column);
+            pg_plan_optional(native->planner, STAGE_FINISH,
+                             (Subject){NULL, "sequence", sequence->schema, sequence->name},
+                             "ALTER SEQUENCE %s OWNED BY %Q.%I", sequence->target_name, relation->schema,
+                             relation->name, column);
     }
 }
 
@@ -183,7 +182,7 @@ static void plan_structure(Native *native) {
         const GPtrArray *family = native->families->pdata[table->id];
         for (guint i = family->len; i-- > 0;)
             native_plan_rules(native, table, family->pdata[i]);
-        plan_analyze(native->planner, table);
+        pg_plan_analyze(native->planner, table);
     }
 }
 
@@ -240,7 +239,7 @@ static void add_family(Native *native, Table *table) {
     }
 }
 
-bool plan_native(Planner *planner, GError **error) {
+bool native_plan(Planner *planner, GError **error) {
     g_autoptr(GHashTable) relations = names_new();
     g_autoptr(GHashTable) roots = names_new();
     g_autoptr(GHashTable) sequences = names_new();

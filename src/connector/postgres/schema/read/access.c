@@ -48,12 +48,12 @@ static void read_privileges(Reading *reading, json_t *row) {
     if (owned->schema)
         add_grant(reading->catalog, owner, "OWNER", owned->schema, owned->name, NULL, false);
     size_t i, j;
-    json_array_foreach(grants, i, grant) {
+    json_array_foreach (grants, i, grant) {
         const char *role = row_text(grant, "role");
         want_role(reading, role);
         if (!owned->schema || g_strcmp0(role, owner) == 0)
             continue;
-        json_array_foreach(json_object_get(grant, "privileges"), j, privilege) {
+        json_array_foreach (json_object_get(grant, "privileges"), j, privilege) {
             add_grant(reading->catalog, role, json_string_value(privilege), owned->schema, owned->name,
                       row_text(grant, "column"), row_flag(grant, "grantable"));
         }
@@ -61,13 +61,13 @@ static void read_privileges(Reading *reading, json_t *row) {
 }
 
 static void read_role(Reading *reading, json_t *row) {
- want_role(reading, row_text(row, "name"));
+    want_role(reading, row_text(row, "name"));
     Role *role = catalog_add_role(reading->catalog, NULL);
     shape_from_json(&role_shape, role, row);
     json_t *memberships = json_object_get(row, "member_of"), *membership;
     set_json(&role->attributes, "member_of", memberships);
     size_t i;
-    json_array_foreach(memberships, i, membership) {
+    json_array_foreach (memberships, i, membership) {
         add_grant(reading->catalog, role->name, "MEMBER", NULL, row_text(membership, "role"), NULL,
                   row_flag(membership, "admin"));
     }
@@ -82,7 +82,7 @@ static void remove_strangers_settings(Reading *reading) {
     }
 }
 
-bool read_access(Reading *reading, GError **error) {
+bool pg_read_access(Reading *reading, GError **error) {
     Catalog *catalog = reading->catalog;
     json_auto_t *names = json_array();
     EACH (Table, table, catalog->tables)
@@ -96,7 +96,7 @@ bool read_access(Reading *reading, GError **error) {
         json_auto_t *named = attribute_json(object->attributes, "roles");
         json_array_extend(names, named);
     }
-    if (!reading_each(reading, privileges_sql, NULL, read_privileges, error))
+    if (!pg_read_each(reading, privileges_sql, NULL, read_privileges, error))
         return false;
 
     GHashTableIter each;
@@ -104,7 +104,7 @@ bool read_access(Reading *reading, GError **error) {
     for (g_hash_table_iter_init(&each, reading->role_names); g_hash_table_iter_next(&each, &name, NULL);)
         json_array_append_new(names, json_string(name));
     g_autofree char *parameter = json_dumps(names, JSON_COMPACT);
-    if (!reading_each(reading, roles_sql, parameter, read_role, error))
+    if (!pg_read_each(reading, roles_sql, parameter, read_role, error))
         return false;
     remove_strangers_settings(reading);
     return true;

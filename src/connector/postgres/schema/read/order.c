@@ -153,7 +153,7 @@ static void replace_objects(Catalog *catalog, const GPtrArray *ordered) {
             shape_free(&object_shape, all[i]);
 }
 
-bool order_objects(Reading *reading, GError **error) {
+bool pg_order_objects(Reading *reading, GError **error) {
     g_autoptr(PGresult) edges = pg_query_with(reading->connection, depends_sql, 0, NULL, error);
     if (!edges)
         return false;

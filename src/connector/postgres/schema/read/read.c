@@ -28,7 +28,7 @@ static void prune(json_t *json) {
     const char *name;
     void *next;
     json_t *value;
-    json_array_foreach(json, at, value) {
+    json_array_foreach (json, at, value) {
         prune(value);
     }
     json_object_foreach_safe(json, next, name, value) {
@@ -38,7 +38,7 @@ static void prune(json_t *json) {
     }
 }
 
-bool reading_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
+bool pg_read_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
                   GError **error) {
     PgConnection *connection = reading->connection;
     g_autofree char *query = for_version(sql, connection->version);
@@ -72,11 +72,11 @@ static void read_object(Reading *reading, json_t *row) {
         g_hash_table_insert(reading->columns, g_strdup(NOTE(object, "oid")), object->columns);
 }
 
-bool read_objects(Reading *reading, GError **error) {
+bool pg_read_objects(Reading *reading, GError **error) {
     g_autofree char *sql = g_strconcat(
         fragments_sql, "found (class, oid, kind, namespace, name, relation, definition, attributes) AS (\n",
         types_sql, "UNION ALL\n", routines_sql, "UNION ALL\n", dependents_sql, ")\n", objects_sql, NULL);
-    return reading_each(reading, sql, NULL, read_object, error);
+    return pg_read_each(reading, sql, NULL, read_object, error);
 }
 
 static void read_remark(Reading *reading, json_t *row) {
@@ -94,11 +94,12 @@ static bool read_all(Reading *reading, GError **error) {
         return false;
     attribute_set(&reading->catalog->attributes, "collation", pg_text(locale, 0, 0));
     attribute_set(&reading->catalog->attributes, "ctype", pg_text(locale, 0, 1));
-    if (!read_tables(reading, error) || !read_objects(reading, error) || !read_table_parts(reading, error) ||
-        !read_sequences(reading, error) || !order_objects(reading, error) || !read_access(reading, error) ||
-        !reading_each(reading, left_behind_sql, NULL, read_remark, error))
+    if (!pg_read_tables(reading, error) || !pg_read_objects(reading, error) ||
+        !pg_read_table_parts(reading, error) || !pg_read_sequences(reading, error) ||
+        !pg_order_objects(reading, error) || !pg_read_access(reading, error) ||
+        !pg_read_each(reading, left_behind_sql, NULL, read_remark, error))
         return false;
-    pack_partitions(reading);
+    pg_pack_partitions(reading);
     return pg_run(reading->connection, error, "COMMIT");
 }
 

@@ -20,23 +20,23 @@ typedef void (*RowReader)(Reading *reading, json_t *row);
 
 /* Runs a query whose rows are JSON, with `parameter` as $1 unless it is NULL.
  * In its text, {{12: a | b}} stands for `a` on servers from 12 on, and for `b` before. */
-bool reading_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
+bool pg_read_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
                   GError **error);
 
 /* Tables and partitions, without their columns and other parts. */
-bool read_tables(Reading *reading, GError **error);
-bool read_table_parts(Reading *reading, GError **error);
-bool read_sequences(Reading *reading, GError **error);
+bool pg_read_tables(Reading *reading, GError **error);
+bool pg_read_table_parts(Reading *reading, GError **error);
+bool pg_read_sequences(Reading *reading, GError **error);
 
 /* Gives each partitioned table its first level as Partition, and all levels in the attribute "partitions". */
-void pack_partitions(Reading *reading);
+void pg_pack_partitions(Reading *reading);
 
-bool read_objects(Reading *reading, GError **error);
+bool pg_read_objects(Reading *reading, GError **error);
 
 /* Puts each object after those that it needs, and removes those that need a table which is not taken. Tables
  * and objects get their common order as the attribute "rank". An object is "early" if a table needs it, and
  * else "late" if it needs a table. */
-bool order_objects(Reading *reading, GError **error);
+bool pg_order_objects(Reading *reading, GError **error);
 
 /* Owners and grants, as attributes and as Grant, and the roles that they name. */
-bool read_access(Reading *reading, GError **error);
+bool pg_read_access(Reading *reading, GError **error);

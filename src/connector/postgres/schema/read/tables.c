@@ -36,8 +36,8 @@ static void read_table(Reading *reading, json_t *row) {
     g_hash_table_insert(reading->columns, g_strdup(oid), table->columns);
 }
 
-bool read_tables(Reading *reading, GError **error) {
-    return reading_each(reading, tables_sql, NULL, read_table, error);
+bool pg_read_tables(Reading *reading, GError **error) {
+    return pg_read_each(reading, tables_sql, NULL, read_table, error);
 }
 
 /* Columns */
@@ -181,11 +181,11 @@ static void read_foreign_key(Reading *reading, json_t *row) {
                        "the table it refers to is not migrated");
 }
 
-bool read_table_parts(Reading *reading, GError **error) {
-    return reading_each(reading, columns_sql, NULL, read_column, error) &&
-           reading_each(reading, indexes_sql, NULL, read_index, error) &&
-           reading_each(reading, checks_sql, NULL, read_check, error) &&
-           reading_each(reading, foreign_keys_sql, NULL, read_foreign_key, error);
+bool pg_read_table_parts(Reading *reading, GError **error) {
+    return pg_read_each(reading, columns_sql, NULL, read_column, error) &&
+           pg_read_each(reading, indexes_sql, NULL, read_index, error) &&
+           pg_read_each(reading, checks_sql, NULL, read_check, error) &&
+           pg_read_each(reading, foreign_keys_sql, NULL, read_foreign_key, error);
 }
 
 static void read_sequence(Reading *reading, json_t *row) {
@@ -203,8 +203,8 @@ static void read_sequence(Reading *reading, json_t *row) {
     }
 }
 
-bool read_sequences(Reading *reading, GError **error) {
-    return reading_each(reading, sequences_sql, NULL, read_sequence, error);
+bool pg_read_sequences(Reading *reading, GError **error) {
+    return pg_read_each(reading, sequences_sql, NULL, read_sequence, error);
 }
 
 /* Partitions */
@@ -266,7 +266,7 @@ static void read_key_expressions(Table *table) {
             part->expression = g_strdup(items->pdata[part_at]);
 }
 
-void pack_partitions(Reading *reading) {
+void pg_pack_partitions(Reading *reading) {
     guint next = 0;
     EACH (Table, root, reading->catalog->tables) {
         if (root->partition_method == PARTITION_NONE)
