@@ -11,9 +11,9 @@ from tests.support.pairs import pairs
 
 RICH = (Path(__file__).parent / "schemas/postgres_rich.sql").read_text()
 ROLES = (
+    "CREATE ROLE rich_app LOGIN PASSWORD 'app-secret' CONNECTION LIMIT 7",
     "CREATE ROLE rich_owner",
-    "CREATE ROLE rich_reader",
-    "CREATE ROLE rich_app LOGIN PASSWORD 'app-secret' CONNECTION LIMIT 7 IN ROLE rich_reader",
+    "CREATE ROLE rich_reader ROLE rich_app",
 )
 ONLY_18 = """
     CREATE TABLE modern (
@@ -219,7 +219,8 @@ def test_a_child_keeps_its_order_of_columns(source, target, task):
 def test_public_lands_in_the_default_schema(source, target, task):
     source.execute(*ROLES, RICH)
     target.execute(
-        f"CREATE SCHEMA home; ALTER DATABASE {target.quote(target.name)} SET search_path = home"
+        "CREATE SCHEMA home; GRANT USAGE ON SCHEMA home TO PUBLIC",
+        f"ALTER DATABASE {target.quote(target.name)} SET search_path = home",
     )
     migrate(task)
     target.close()

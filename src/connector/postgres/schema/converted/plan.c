@@ -60,7 +60,8 @@ static void name_table(Conversion *conversion, Table *table) {
     g_autofree char *name = converted_name(conversion, converted_names(conversion, schema),
                                            table_part(table, "table", NULL), table->name);
     g_autoptr(GHashTable) taken = column_names_new(conversion->planner);
-    EACH (Column, column, table_add_target(table, schema, name)->columns) {
+    const Table *target = table_add_target(table, schema, name);
+    EACH (Column, column, target->columns) {
         g_autofree char *wanted = column->name;
         column->name = converted_name(conversion, taken, table_part(table, "column", wanted), wanted);
     }
@@ -107,8 +108,7 @@ static void plan_free_sequence(Conversion *conversion, Sequence *sequence) {
     g_autofree char *name =
         converted_name(conversion, converted_names(conversion, schema), subject, sequence->name);
     sequence->target_name = SQL("%Q", schema, name);
-    attribute_set(&sequence->attributes, "target_schema", schema);
-    attribute_set(&sequence->attributes, "target_name", name);
+
     g_autoptr(GString) sql = g_string_new(NULL);
     APPEND(sql, "CREATE SEQUENCE %s%s", sequence->target_name, sequence->cycles ? " CYCLE" : "");
     append_bound(sql, "START WITH", sequence->start);

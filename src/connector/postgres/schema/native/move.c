@@ -88,9 +88,8 @@ void native_move_default_schema(Planner *planner) {
             table->target->schema = g_strdup(schema);
         }
     }
-    pg_plan_remark(
-        planner, REMARK_CHANGED, (Subject){NULL, "schema", "public"}, NULL,
-        "it lands in \"%s\", the target's default schema; SQL that a routine builds from strings still "
-        "says public",
-        schema);
+    pg_plan_remark(planner, REMARK_CHANGED, (Subject){NULL, "schema", "public"}, NULL,
+                   "it lands in \"%s\", the target's default schema: grant USAGE on that to the "
+                   "application's roles, and correct any SQL that a routine builds from strings",
+                   schema);
 }
