@@ -283,7 +283,7 @@ static void start_library(void) {
 MyConnection *my_connect(const Access *access, GError **error) {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
     const Endpoint *endpoint = access->endpoint;
-    TlsMode mode;
+    TlsMode mode = TLS_DISABLE;
     if (!check_parameters(endpoint, &mode, error) || !cancel_sleep(access->cancel, 0, error))
         return NULL;
     pthread_once(&started, start_library);

@@ -168,7 +168,6 @@ static bool read_mailbox(Control *control, bool *busy, GError **error) {
     json_t *request;
     json_object_foreach (requests, name, request) {
         g_autofree char *key = g_strconcat(MAILBOX_PREFIX, name, NULL);
-        holder_is_there |= g_strcmp0(key, control->hold_key) == 0;
         if (is_in(request, STATE_DONE) || is_in(request, STATE_FAILED)) {
             if (!discard_if_stale(control, key, error))
                 return false;
@@ -176,6 +175,7 @@ static bool read_mailbox(Control *control, bool *busy, GError **error) {
                    !state_put_json(control->target, key, json_incref(request), error)) {
             return false;
         }
+        holder_is_there |= g_strcmp0(key, control->hold_key) == 0;
         waits |= !is_in(request, STATE_DONE) && !is_in(request, STATE_FAILED);
     }
     if (!json_object_size(requests))

@@ -120,8 +120,12 @@ static void translate_view(Plan *plan, Object *view) {
         plan_changed(plan, subject, "it arrives as a plain view");
     if (view->comment)
         plan_changed(plan, subject, "the target keeps no comment on a view");
-    Step *step = plan_step(plan, STAGE_DEPENDENTS, NULL, subject, true, "CREATE VIEW %Q %sAS %s", schema,
-                           name, columns->str, query);
+    const char *check = attribute_get(view->attributes, "check_option");
+    g_autofree char *ending = check ? ddl_format(" WITH %s CHECK OPTION", check) : g_strdup("");
+    Step *step =
+        plan_step(plan, STAGE_DEPENDENTS, NULL, subject, true, "CREATE SQL SECURITY %s VIEW %Q %sAS %s%s",
+                  attribute_get(view->attributes, "invoker") ? "INVOKER" : "DEFINER", schema, name,
+                  columns->str, query, ending);
     attribute_set(&step->attributes, "collation_connection", collations_exact(plan->collations));
     step_takes_name(step, "table", schema, name);
 }

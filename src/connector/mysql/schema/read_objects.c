@@ -58,15 +58,18 @@ static bool read_object(Reading *reading, const char *kind, const char *schema, 
     return true;
 }
 
-static char *view_query(const char *definition) {
-    Lexer lexer = ddl_lexer(definition, -1);
+static void parse_view(Object *view) {
+    Lexer lexer = ddl_lexer(view->definition, -1);
     while (!lexer_accept(&lexer, "AS") && lexer_skip(&lexer))
-        continue;
+        if (lexer_at(&lexer, "SQL SECURITY INVOKER"))
+            attribute_set(&view->attributes, "invoker", "1");
     Lexer start = lexer;
     while (!lexer_at(&lexer, "WITH CASCADED CHECK") && !lexer_at(&lexer, "WITH LOCAL CHECK") &&
            lexer_skip(&lexer))
         continue;
-    return ddl_text_since(&lexer, &start);
+    view->query = ddl_text_since(&lexer, &start);
+    if (lexer_accept(&lexer, "WITH"))
+        attribute_set(&view->attributes, "check_option", lexer_at(&lexer, "LOCAL") ? "LOCAL" : "CASCADED");
 }
 
 bool read_view(Reading *reading, const char *schema, const char *name, GError **error) {
@@ -74,7 +77,7 @@ bool read_view(Reading *reading, const char *schema, const char *name, GError **
     if (!read_object(reading, "view", schema, name, &view, error))
         return false;
     if (view)
-        view->query = view_query(view->definition);
+        parse_view(view);
     return true;
 }
 

@@ -62,23 +62,19 @@ static bool parse_output(Value *cursor, PgMessage *message) {
     }
 }
 
+bool pg_message_parse_output(Value bytes, PgMessage *message) {
+    *message = (PgMessage){.rest = bytes};
+    return parse_output(&message->rest, message) && message->rest.size >= 0;
+}
+
 bool pg_message_parse(Value bytes, PgMessage *message) {
-    *message = (PgMessage){.kind = MESSAGE_KEEPALIVE};
-    switch (take_number(&bytes, 1)) {
-    case MESSAGE_KEEPALIVE:
-        message->lsn = take_number(&bytes, 8);
-        take_bytes(&bytes, 8);
-        message->wants_reply = take_number(&bytes, 1);
-        break;
-    case 'w':
-        take_bytes(&bytes, 3 * 8);
-        if (!parse_output(&bytes, message))
-            return false;
-        break;
-    default: return false;
-    }
-    message->rest = bytes;
-    return bytes.size >= 0;
+    uint64_t kind = take_number(&bytes, 1);
+    if (kind == 'w')
+        return take_bytes(&bytes, 3 * 8) && pg_message_parse_output(bytes, message);
+    *message = (PgMessage){MESSAGE_KEEPALIVE, .lsn = take_number(&bytes, 8)};
+    take_bytes(&bytes, 8);
+    message->wants_reply = take_number(&bytes, 1);
+    return kind == MESSAGE_KEEPALIVE && bytes.size >= 0;
 }
 
 bool pg_message_take_column(PgMessage *message, const char **name, bool *in_identity) {

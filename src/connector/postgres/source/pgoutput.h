@@ -4,6 +4,7 @@
 #include "model/value.h"
 
 typedef enum {
+    MESSAGE_NONE,
     MESSAGE_BEGIN = 'B',
     MESSAGE_COMMIT = 'C',
     MESSAGE_DELETE = 'D',
@@ -36,6 +37,9 @@ typedef struct {
 
 /* False if it is malformed or of an unknown kind. */
 bool pg_message_parse(Value bytes, PgMessage *message);
+
+/* The same, for pgoutput's own bytes, with none of a walsender's around them. */
+bool pg_message_parse_output(Value bytes, PgMessage *message);
 
 /* These take the next of a RELATION's or a TRUNCATE's `count` items. */
 bool pg_message_take_column(PgMessage *message, const char **name, bool *in_identity);

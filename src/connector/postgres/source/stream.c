@@ -19,14 +19,10 @@ typedef struct {
     uint64_t stored;
     gint64 next_report;
     uint32_t xid; /* 0 between transactions */
+    bool is_repeat; /* The open transaction has been delivered before. */
     guint messages;
     GPtrArray *truncated; /* Table: those that are yet to be delivered */
 } PgStream;
-
-static bool malformed(GError **error) {
-    return fail(error, ERROR_FAILED,
-                "the source's stream of changes holds a message that rowlift can't read");
-}
 
 /* No point may pass a barrier before the catalog has been compared. Where markers don't show, any may be one.
  */
@@ -54,7 +50,7 @@ static const PgRelation *find_relation(PgStream *stream, Oid oid, GError **error
     if (relation && relation->layout && stream->xid)
         return relation;
     if (pg_watch_cover(stream->watch, UINT64_MAX, false, error) && !pg_watch_alteration(stream->watch)->table)
-        malformed(error);
+        pg_refuse_message(error);
     return NULL;
 }
 
@@ -69,7 +65,7 @@ static bool take_change(PgStream *stream, PgMessage *message, Arena *arena, Even
                                                      : CHANGE_DELETE;
     message->rest = value_copy(arena, message->rest);
     if (!pg_message_take_rows(message, &relation->logged, arena, &change->old_row, &change->new_row))
-        return malformed(error);
+        return pg_refuse_message(error);
     event->kind = EVENT_CHANGE;
     return (!change->old_row ||
             pg_layout_decode(relation->layout, change->table, change->old_row, arena, error)) &&
@@ -95,60 +91,62 @@ static bool take_truncate(PgStream *stream, PgMessage *message, GError **error) 
     return true;
 }
 
-static bool take_message(PgStream *stream, Value bytes, Arena *arena, Event *event, GError **error) {
-    PgMessage message;
-    if (!pg_message_parse(bytes, &message))
-        return malformed(error);
-    switch (message.kind) {
+static bool take_message(PgStream *stream, PgMessage *message, Arena *arena, Event *event, GError **error) {
+    switch (message->kind) {
     case MESSAGE_BEGIN:
-        stream->xid = message.xid;
-        event->kind = EVENT_BEGIN;
-        event->point = pg_point(message.lsn);
+        stream->xid = message->xid;
+        stream->is_repeat = message->lsn < stream->position;
+        event->kind = stream->is_repeat ? EVENT_NONE : EVENT_BEGIN;
+        event->point = pg_point(message->lsn);
         return true;
     case MESSAGE_COMMIT:
         stream->xid = 0;
-        event->commit_time = (int64_t)((uint64_t)message.time + PG_EPOCH_MICROSECONDS);
-        return advance(stream, message.lsn, EVENT_COMMIT, false, event, error);
+        event->commit_time = (int64_t)((uint64_t)message->time + PG_EPOCH_MICROSECONDS);
+        return stream->is_repeat || advance(stream, message->lsn, EVENT_COMMIT, false, event, error);
     case MESSAGE_INSERT:
     case MESSAGE_UPDATE:
-    case MESSAGE_DELETE: return take_change(stream, &message, arena, event, error);
-    case MESSAGE_TRUNCATE: return take_truncate(stream, &message, error);
-    case MESSAGE_RELATION: return pg_watch_describe(stream->watch, &message, stream->xid, error);
+    case MESSAGE_DELETE: return stream->is_repeat || take_change(stream, message, arena, event, error);
+    case MESSAGE_TRUNCATE: return stream->is_repeat || take_truncate(stream, message, error);
+    case MESSAGE_RELATION: return pg_watch_describe(stream->watch, message, stream->xid, error);
     case MESSAGE_MARKER:
         /* Anyone can write one, so nothing in it is trusted: its place is the server's own. */
-        return message.transactional || !g_str_equal(message.prefix, stream->capture) ||
-               take_progress(stream, message.lsn, true, event, error);
+        return message->transactional || !g_str_equal(message->prefix, stream->capture) ||
+               take_progress(stream, message->lsn, true, event, error);
     case MESSAGE_KEEPALIVE:
-        return take_progress(stream, message.lsn, false, event, error) &&
-               (!message.wants_reply ||
+        return take_progress(stream, message->lsn, false, event, error) &&
+               (!message->wants_reply ||
                 pg_sender_report(stream->sender, stream->position, stream->stored, false, error));
     default: return true;
     }
+}
+
+static bool read_message(PgStream *stream, Arena *arena, int timeout_ms, bool *came, Event *event, GError **error) {
+    PgMessage message;
+    if (!pg_sender_receive(stream->sender, timeout_ms, &message, error))
+        return false;
+    *came = message.kind != MESSAGE_NONE;
+    bool is_quiet = !*came || message.kind == MESSAGE_KEEPALIVE;
+    if ((is_quiet || ++stream->messages % MESSAGES_BETWEEN_PATROLS == 0) && !pg_watch_patrol(stream->watch, error))
+        return false;
+    return take_message(stream, &message, arena, event, error);
 }
 
 static bool stream_next(Stream *base, Arena *arena, int timeout_ms, Event *event, GError **error) {
     PgStream *stream = (PgStream *)base;
     const PgAlteration *alteration = pg_watch_alteration(stream->watch);
     *event = (Event){EVENT_NONE};
-    for (Value bytes = {.size = 1}; event->kind == EVENT_NONE;) {
-        if ((bytes.size == 0 || ++stream->messages % MESSAGES_BETWEEN_PATROLS == 0 || !stream->xid) &&
-            !alteration->table && !pg_watch_patrol(stream->watch, error))
-            return false;
+    /* Messages that give no event neither start the wait afresh, nor keep the caller for ever. */
+    bool came = true;
+    for (int i = 0; event->kind == EVENT_NONE && came && i < MESSAGES_BETWEEN_PATROLS; i++) {
         if (alteration->table) {
             *event = (Event){EVENT_DDL, pg_point(stream->position), .change.table = alteration->table,
                              .text = alteration->text};
         } else if (stream->truncated->len) {
             event->kind = EVENT_CHANGE;
-            event->change =
-                (Change){CHANGE_TRUNCATE, .table = g_ptr_array_remove_index(stream->truncated, 0)};
-        } else if (bytes.size == 0) {
-            break;
-        } else if (!pg_sender_receive(stream->sender, timeout_ms, &bytes, error) ||
-                   (bytes.size && !take_message(stream, bytes, arena, event, error))) {
+            event->change = (Change){CHANGE_TRUNCATE, .table = g_ptr_array_remove_index(stream->truncated, 0)};
+        } else if (!read_message(stream, arena, i ? 0 : timeout_ms, &came, event, error)) {
             return false;
         }
-        /* A message that gives no event must not start the wait afresh. */
-        timeout_ms = 0;
     }
     return true;
 }

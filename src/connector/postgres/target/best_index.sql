@@ -9,7 +9,7 @@ WITH usable AS (
                                 AND o.opcdefault)),
                     cardinality(i.indoption::int2[])) AS width
     FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am m ON m.oid = c.relam
-    WHERE i.indrelid = $1::regclass AND i.indisvalid AND i.indpred IS NULL AND m.amname = 'btree'
+    WHERE i.indrelid = $1::regclass AND i.indisvalid AND i.indpred IS NULL AND m.amname IN ('btree', 'hash')
 ), best AS (
     SELECT indkey, width FROM usable WHERE width > 0
     ORDER BY indisunique AND width = cardinality(indoption::int2[]) DESC,

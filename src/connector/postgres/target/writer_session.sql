@@ -8,6 +8,7 @@ WHERE setting::bigint < value::bigint;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 SET enable_seqscan = on;
 SET enable_indexscan = on;
+SET enable_bitmapscan = on;
 SET enable_nestloop = on;
 SET enable_tidscan = on;
 SET max_parallel_workers_per_gather = 0;

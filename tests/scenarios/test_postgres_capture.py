@@ -1,0 +1,193 @@
+"""Slots, replica identities, locks and the fence on a PostgreSQL source."""
+
+import pytest
+
+from tests.support.database import SqlError
+from tests.support.pairs import pairs
+from tests.support.postgres import assert_same, slot
+from tests.support.waiting import eventually
+
+IDENTITIES = """
+    SELECT relname, relreplident FROM pg_class
+    WHERE relnamespace = 'public'::regnamespace AND (relkind = 'r' OR EXISTS
+        (SELECT FROM pg_index WHERE indexrelid = pg_class.oid AND indisreplident)) ORDER BY 1
+"""
+
+
+@pytest.mark.asan
+@pairs("postgres-postgres", "postgres18-postgres18")
+def test_publishing_never_fails_the_applications_updates(source, target, task):
+    tables = {
+        "keyless": "(id int, n int)",
+        "deferred": "(id int PRIMARY KEY DEFERRABLE, n int)",
+        "nothing": "(id int PRIMARY KEY, n int); ALTER TABLE nothing REPLICA IDENTITY NOTHING",
+        "only_unique": "(id int NOT NULL UNIQUE, n int)",
+        "indexed": "(id int PRIMARY KEY, n int NOT NULL UNIQUE);"
+        "ALTER TABLE indexed REPLICA IDENTITY USING INDEX indexed_n_key",
+        "computed": "(id int, n int, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+        "computed_key": "(id int, n int, k int GENERATED ALWAYS AS (id * 2) STORED UNIQUE NOT NULL);"
+        "ALTER TABLE computed_key REPLICA IDENTITY USING INDEX computed_key_k_key",
+    }
+    for name, definition in tables.items():
+        source.execute(
+            f"CREATE TABLE {name} {definition}; INSERT INTO {name} VALUES (1, 1), (2, 2)"
+        )
+    identities = source.query(IDENTITIES)
+    task.stream()
+    for name in tables:
+        source.execute(
+            f"UPDATE {name} SET id = id + 10",
+            f"UPDATE {name} SET n = n + 10",
+            f"DELETE FROM {name} WHERE id = 11",
+        )
+    source.execute("CREATE TABLE later (n int)", "UPDATE later SET n = 1", "DROP TABLE later")
+    task.wait()
+    assert_same(source, target, *tables)
+    task.stop()
+    task.call("release")
+    assert source.query(IDENTITIES) == identities
+
+
+@pairs("postgres18-postgres18")
+def test_a_keyless_table_with_a_virtual_column_arrives_at_cutover(source, target, task):
+    source.execute(
+        "CREATE TABLE t (n int, twice int GENERATED ALWAYS AS (n * 2) VIRTUAL)",
+        "CREATE TABLE keyed (n int PRIMARY KEY, twice int GENERATED ALWAYS AS (n * 2) VIRTUAL)",
+        "INSERT INTO t VALUES (1); INSERT INTO keyed VALUES (1)",
+    )
+    task.stream()
+    source.execute("UPDATE t SET n = 2; UPDATE keyed SET n = 2")
+    task.cutover()
+    assert_same(source, target, "t", "keyed")
+
+
+def test_releasing_one_task_leaves_another_its_identity(source, target, new_database, new_task):
+    source.execute("CREATE TABLE t (n int)", "INSERT INTO t VALUES (1)")
+    first, second = new_task(source, new_database("postgres", "target")), new_task(source, target)
+    first.catch_up()
+    second.catch_up()
+    first.call("release")
+    source.execute("UPDATE t SET n = 2")
+    second.catch_up()
+    assert_same(source, target, "t")
+
+
+def test_the_application_never_queues_behind_rowlift(source, target, task):
+    source.execute("CREATE TABLE t (n int)", "SET lock_timeout = '2s'")
+    with source.connect() as holder:
+        holder.execute("BEGIN", "SELECT FROM t")
+        process = f"process {holder.value('SELECT pg_backend_pid()')}"
+        runner = task.start()
+        task.until(lambda: source.execute("INSERT INTO t VALUES (1)") or process in runner.stderr)
+    task.wait()
+    assert_same(source, target, "t")
+
+
+def test_names_the_transaction_that_delays_the_start(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    with source.connect() as writer:
+        writer.execute("BEGIN", "INSERT INTO t VALUES (1)")
+        process = f"process {writer.value('SELECT pg_backend_pid()')}"
+        runner = task.start()
+        task.until(lambda: process in runner.stderr)
+        writer.execute("COMMIT")
+    task.wait()
+    assert target.column("SELECT id FROM t") == [1]
+
+
+def test_changes_that_share_an_lsn_survive_restarts(source, target, task):
+    source.execute("CREATE TABLE t (n int)")
+    for _ in range(3):
+        task.catch_up()
+        source.execute("COPY t FROM PROGRAM 'seq 500'", "INSERT INTO t VALUES (0)")
+    task.catch_up()
+    assert_same(source, target, "t")
+
+
+def test_wait_covers_asynchronous_commits(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)", "SET synchronous_commit = off")
+    task.stream()
+    for n in range(1, 6):
+        source.execute(f"INSERT INTO t VALUES ({n})")
+        task.wait()
+        assert target.value("SELECT max(id) FROM t") == n
+
+
+def test_the_slot_is_never_confirmed_past_what_the_target_has(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    task.stream()
+    sender = "SELECT {} FROM pg_stat_replication"
+    with target.connect() as holder:
+        holder.execute("BEGIN", "LOCK t")
+        source.execute("INSERT INTO t VALUES (1)")
+        end = source.value("SELECT pg_current_wal_flush_lsn()::text")
+        task.until(lambda: source.value(sender.format("write_lsn >= %s"), end))
+        replied = source.value(sender.format("reply_time"))
+        task.until(lambda: source.value(sender.format("reply_time > %s + '1 s'"), replied))
+        assert source.value("SELECT confirmed_flush_lsn < %s FROM pg_replication_slots", end)
+        task.kill()
+    task.catch_up()
+    assert_same(source, target, "t")
+
+
+@pytest.mark.parametrize(
+    "harm",
+    ["pg_drop_replication_slot(%s)", "pg_replication_slot_advance(%s, pg_current_wal_lsn())"],
+)
+def test_a_gap_in_the_log_stops_the_task(source, task, harm):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    task.catch_up()
+    source.execute("INSERT INTO t VALUES (1)")
+    eventually(lambda: not source.value("SELECT bool_or(active) FROM pg_replication_slots"))
+    source.query(f"SELECT {harm}", slot(source))
+    assert "no longer reaches" in task.catch_up(expect=3).stderr
+
+
+def test_the_applications_own_messages_are_passed_over(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    task.stream()
+    source.execute(
+        "INSERT INTO t VALUES (1);"
+        "SELECT pg_logical_emit_message(true, 'outbox', 'x'), pg_logical_emit_message(false, '', '');"
+        "INSERT INTO t VALUES (2)"
+    )
+    task.wait()
+    assert_same(source, target, "t")
+
+
+def test_the_fence_waits_for_a_prepared_transaction(new_server, target, new_task):
+    source = new_server("postgres", settings={"max_prepared_transactions": 2}).create_database()
+    source.execute(
+        "CREATE TABLE t (id int) PARTITION BY LIST (id)", "CREATE TABLE t1 PARTITION OF t DEFAULT"
+    )
+    task = new_task(source, target)
+    task.stream()
+    source.execute("BEGIN", "INSERT INTO t1 VALUES (1)", "PREPARE TRANSACTION 'slow'")
+    assert "'slow'" in task.cutover("--timeout", 2, expect=1).stderr
+    source.execute("COMMIT PREPARED 'slow'", "INSERT INTO t VALUES (2)")
+    task.cutover()
+    assert_same(source, target, "t")
+    source.execute("SET session_replication_role = replica")
+    for write in ("INSERT INTO t1 VALUES (3)", "TRUNCATE t1", "DELETE FROM t"):
+        with pytest.raises(SqlError, match="no more writes"):
+            source.execute(write)
+
+
+@pytest.mark.asan
+@pairs("postgres-postgres", "postgres18-postgres")
+def test_a_long_backlog_arrives_exactly_once(source, target, task):
+    source.execute("CREATE TABLE t (n int)")
+    task.catch_up()
+    with source.connect() as slow:
+        slow.execute("BEGIN", "INSERT INTO t VALUES (0)")
+        for n in range(1, 21):
+            source.execute(f"INSERT INTO t SELECT {n} FROM {source.series(500)}")
+            source.execute("SELECT pg_switch_wal()")
+        slow.execute("COMMIT")
+    task.stream()
+    source.execute("INSERT INTO t VALUES (-1)")
+    task.wait()
+    task.kill()
+    source.execute("SELECT pg_switch_wal()", "DELETE FROM t WHERE n = 3")
+    task.catch_up()
+    assert_same(source, target, "t")
