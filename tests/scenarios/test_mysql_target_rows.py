@@ -124,7 +124,9 @@ def test_values_that_the_server_cannot_copy_between_columns(source, target, task
     task.catch_up()
     source.execute("UPDATE t SET f = 99999999.99, y = 1901")
     task.catch_up()
-    assert target.query("SELECT DISTINCT f * 1e0, YEAR(y) FROM t") == [(1e8, 1901)]
+    # MySQL's YEAR() takes no YEAR, and a YEAR(2) shows its century in no other way.
+    whole = "YEAR(y)" if source.engine == "mariadb" else "y"
+    assert target.query(f"SELECT DISTINCT f * 1e0, {whole} FROM t") == [(1e8, 1901)]
 
 
 @same_engine
@@ -229,3 +231,17 @@ def test_a_value_is_never_cut_to_fit(source, target, new_task, kind, value, narr
     assert "narrow" in message
     assert "amount" in message
     assert target.query("SELECT * FROM narrow") == []
+
+
+@pairs("postgres-mariadb", "mariadb-mysql")
+@pytest.mark.usefixtures("protocol")
+def test_text_is_converted_to_a_chosen_character_set(source, target, new_task):
+    chosen = {"a": "varchar(9) character set latin1", "b": "text collate utf16_bin"}
+    fill = f"INSERT INTO t SELECT n, 'é€', '😀\ufffd' FROM {source.series(200)}"
+    source.execute("CREATE TABLE t (id int, a varchar(9), b varchar(9))", fill)
+    task = new_task(source, target, tables=[{"match": "t", "types": chosen}])
+    task.stream()
+    source.execute(fill, "DELETE FROM t WHERE id > 100")
+    task.wait()
+    assert target.query("SELECT a, b, COUNT(*) FROM t GROUP BY a, b") == [("é€", "😀\ufffd", 200)]
+    assert task.verify()["equal"]

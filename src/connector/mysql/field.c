@@ -59,6 +59,12 @@ static void read_native_type(MyField *field) {
     field->large = field->storage != FIELD_PRINTED;
 }
 
+/* What follows a type of the task's choice may give it any character set, whatever the plan has recorded. */
+static bool may_name_charset(const Column *column) {
+    const char *bracket = strrchr(column->native_type, ')');
+    return !column->native && strchr(bracket ? bracket : column->native_type, ' ');
+}
+
 MyField my_field_of(const Table *table, guint place, bool is_mariadb) {
     const Column *column = table_column(table, place);
     MyField field = {.column = column, .place = place};
@@ -70,7 +76,7 @@ MyField my_field_of(const Table *table, guint place, bool is_mariadb) {
     field.raw = field.storage == FIELD_BYTES || field.storage == FIELD_SPATIAL ||
                 ((text || labelled) && g_strcmp0(column->charset, "binary") == 0) ||
                 (text && (column->type.kind == TYPE_BYTES || (column->native && !utf8)));
-    field.recoded = (text || labelled) && !field.raw && !utf8;
+    field.recoded = (text || labelled) && !field.raw && (!utf8 || may_name_charset(column));
     field.has_blank = field.storage == FIELD_ENUM && column->type.kind == TYPE_ENUM &&
                       !g_ptr_array_find_with_equal_func(column->type.labels, "", g_str_equal, NULL);
     return field;

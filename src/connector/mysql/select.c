@@ -36,7 +36,8 @@ static Guard guard_for(const MyField *field) {
     const Column *column = field->column;
     if (column->type.kind == TYPE_FLOAT && column->type_override)
         return GUARD_FLOAT;
-    if (!field->recoded || field->storage != FIELD_TEXT || g_strv_contains(complete, column->charset))
+    if (!field->recoded || field->storage != FIELD_TEXT || my_charset_is_utf8(column->charset) ||
+        g_strv_contains(complete, column->charset))
         return GUARD_NONE;
     return g_str_equal(column->charset, "ascii") ? GUARD_ASCII : GUARD_QUESTIONS;
 }
