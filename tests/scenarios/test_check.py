@@ -1,5 +1,7 @@
 """`check` changes nothing, and gives the fix for each failure."""
 
+import re
+
 import pytest
 
 from tests.support.database import PASSWORD
@@ -28,7 +30,7 @@ def test_passes_with_default_settings_and_changes_nothing(source, target, task):
     assert (objects(source), objects(target)) == before
 
 
-@pytest.mark.parametrize(("engine", "fix"), [("postgres", "wal_level = "), ("mariadb", "log_bin")])
+@pytest.mark.parametrize(("engine", "fix"), [("postgres", "wal_level = "), ("mariadb", "log-bin")])
 def test_gives_the_setting_that_switches_the_log_on(engine, fix, new_database, new_task):
     source, target = new_database(engine, "target"), new_database("postgres", "source")
     create_items(source)
@@ -48,25 +50,59 @@ def test_gives_the_statement_that_switches_to_row_format(new_server, target, new
     task.call("check")
 
 
+def run_printed_fixes(database, task, expect=1):
+    findings = task.call("check", "--json", expect=expect).json["findings"]
+    fixes = "\n".join(finding["fix"] or "" for finding in findings)
+    assert "GRANT" in fixes
+    database.execute(*re.findall(r"\b(?:GRANT|ALTER|SET GLOBAL) [^;\n]+", fixes))
+
+
+@pytest.fixture
+def restored_trust(source):
+    yield
+    if not source.is_postgres:
+        source.execute("SET GLOBAL log_bin_trust_function_creators = OFF")
+
+
+@pytest.mark.usefixtures("restored_trust")
 @pytest.mark.parametrize("side", ["source", "target"])
-@pairs(*BOTH_WAYS, "mysql-mysql")
-def test_access_script_grants_what_is_missing(source, target, task, side, tmp_path):
+@pairs(*BOTH_WAYS, "mariadb-mariadb", "mysql-mysql", asan=["mysql-mysql"])
+def test_the_statements_that_it_prints_give_enough_rights(source, target, task, side):
     create_items(source)
+    source.execute(
+        "CREATE TABLE parts (id int PRIMARY KEY, n int, FOREIGN KEY (n) REFERENCES items (id))",
+        "CREATE INDEX by_name ON items (name)",
+        "CREATE VIEW names AS SELECT name FROM items",
+    )
+    if source.engine == target.engine:
+        source.execute("CREATE PROCEDURE p() SELECT 1")
+        create_account(source, "reporter")
     limited = getattr(task, side)
     setattr(task, side, create_account(limited))
     before = objects(source), objects(target)
-    script = tmp_path / "access.sql"
-
-    assert "GRANT" in task.call("check", "--access-script", script, expect=1).stdout
-    assert "app" in task.call("run", expect=1).output
+    assert "GRANT" in task.call("run", expect=1).output
     assert (objects(source), objects(target)) == before
 
-    limited.execute(script.read_text())
-    task.call("check")
+    run_printed_fixes(limited, task)
+    if source.engine == target.engine and side == "target":
+        # Only with the state in sight is there a plan, which shows that accounts are to be carried.
+        run_printed_fixes(limited, task, expect=0)
+    assert "GRANT" not in task.call("check").stdout
     task.stream()
     source.execute("DELETE FROM items WHERE id > 50")
+    assert task.verify()["equal"]
     task.cutover()
-    assert_same_rows(source, target)
+    task.call("release")
+    assert_same_rows(source, target, "items", "names")
+
+
+@pairs("mariadb-postgres", "mysql-postgres")
+def test_gives_the_grant_that_lets_a_user_in(source, task):
+    create_items(source)
+    source.execute(f"CREATE USER app IDENTIFIED BY '{PASSWORD}'")
+    task.source = source.url_for("app")
+    run_printed_fixes(source, task)
+    assert "connected to" in task.call("check", expect=1).stdout
 
 
 @four_directions

@@ -137,14 +137,17 @@ def test_json_is_printed_as_the_server_prints_it(source, target, new_task):
     source.execute(
         "INSERT INTO t VALUES (2, JSON_ARRAY(DATE '2020-01-02', TIME '-10:02:03.5', -1.50,"
         " TIMESTAMP '2020-01-02 03:04:05.6', CAST(REPEAT('z', 200) AS BINARY), b'101'))",
-        "INSERT INTO t VALUES (3, JSON_OBJECT('pad', REPEAT('p', 70000), 'a b', JSON_ARRAY(1, 2, 3),"
-        " 'é', JSON_OBJECT('x', 70000), 'z', 5))",
+        "INSERT INTO t VALUES (3, JSON_OBJECT('pad', REPEAT('p', 70000),"
+        " 'a b', JSON_ARRAY(1, 2, 3), 'é', JSON_OBJECT('x', 70000), 'z', 5))",
         "SET binlog_row_value_options = PARTIAL_JSON",
         """UPDATE t SET j = JSON_REMOVE(JSON_SET(j, '$."a b"[last]', 7, '$.z[0]', 6), '$.é.x',"""
         """ '$."a b"[last-2]') WHERE id = 3""",
     )
     task.wait()
-    assert target.text("SELECT * FROM t ORDER BY id") == source.text("SELECT * FROM t ORDER BY id")
+    arrived = target.text(
+        r"SELECT id, replace(j, '␀', '\u0000') FROM t ORDER BY id"
+    )  # NUL's stand-in
+    assert arrived == source.text("SELECT * FROM t ORDER BY id")
 
 
 @both_flavors

@@ -60,6 +60,7 @@ def test_certificates_are_checked(source, target, new_task, tmp_path):
 
 @pairs("mysql-postgres")
 def test_a_first_sha2_login_works_with_and_without_tls(source, target, new_task):
+    source.execute(TABLE)
     for mode in ("disable", "require"):
         source.execute("FLUSH PRIVILEGES")  # Empties the server's cache of logins.
         new_task(source.url_for(sslmode=mode), target).call("check")
@@ -104,6 +105,22 @@ def test_check_names_what_a_default_mariadb_lacks(new_server, target, new_task):
     assert "binlog-ignore-db" in output
     insists = new_task(source.url_for(sslmode="require"), target)
     assert "does not offer TLS" in insists.call("check", expect=(1, 3)).output
+
+
+@pairs("mariadb-postgres")
+def test_check_asks_for_rights_in_each_database_of_the_task(source, target, new_task):
+    other = source.server.create_database()
+    source.execute(
+        TABLE,
+        f"CREATE USER mover IDENTIFIED BY '{PASSWORD}'",
+        f"GRANT ALL ON {source.name}.* TO mover",
+    )
+    other.execute(TABLE, f"GRANT INSERT ON {other.name}.* TO mover")
+    rules = [{"match": "t"}, {"match": f"{other.name}.t"}]
+    output = new_task(source.url_for("mover"), target, tables=rules).call("check", expect=1).output
+    for right in ("SELECT", "TRIGGER"):
+        assert f"GRANT {right} ON `{other.name}`.* TO" in output
+    assert f"ON `{source.name}`" not in output
 
 
 @pairs("mariadb-postgres")

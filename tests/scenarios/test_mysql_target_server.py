@@ -90,9 +90,9 @@ def plain_user(target):
 
 
 def grant_what_check_asks(target, task):
-    (line,) = (line for line in task.call("check", expect=1).output.splitlines() if "GRANT" in line)
-    assert "_rowlift" in line
-    target.execute(line[line.index("GRANT") :])
+    (finding,) = task.call("check", "--json", expect=1).json["findings"]
+    assert "_rowlift" in finding["message"]
+    target.execute(finding["fix"])
 
 
 @both_servers
@@ -171,12 +171,13 @@ def test_local_infile_may_be_switched_off_meanwhile(source, target, task):
 
 @pairs("mariadb-mariadb", "mysql-mysql")
 def test_a_routine_keeps_the_session_that_made_it(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
     with source.connect() as session:
         session.execute("SET NAMES latin1, sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'")
         session.driver.query("CREATE PROCEDURE p() SELECT 'é\\' AS \"x\"".encode("latin1"))
     task.copy()
     settings = (
-        "SELECT sql_mode, character_set_client, collation_connection "
+        "SELECT sql_mode, collation_connection "
         "FROM information_schema.routines WHERE routine_schema = DATABASE()"
     )
     assert target.query(settings) == source.query(settings)

@@ -206,7 +206,6 @@ static const char *hint_for(unsigned number) {
     case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
         return "check the user and the password, and that the account takes this host and this sslmode";
     case ER_BAD_DB_ERROR: return "check the database's name in the URL, or create the database";
-    case ER_DBACCESS_DENIED_ERROR: return "check the database's name, and grant the user rights on it";
     case CR_SSL_CONNECTION_ERROR:
         return "check that the server offers TLS, that sslrootcert holds the authority that signed its "
                "certificate, and for verify-full that the certificate names the URL's host";
@@ -216,6 +215,15 @@ static const char *hint_for(unsigned number) {
     }
 }
 
+/* Only the server's message tells the host of the account that it chose. */
+static bool hint_at_grant(const Endpoint *endpoint, const char *message, GError **error) {
+    const char *at = strstr(message, "'@'");
+    g_autofree char *host = at ? g_strndup(at + 3, strcspn(at + 3, "'")) : g_strdup("%");
+    g_autofree char *grant = sql_format(DIALECT_MYSQL, "GRANT SELECT ON %I.* TO %I@%I;", endpoint->database,
+                                        endpoint->user ? endpoint->user : "", host);
+    return error_hint(error, "if the database's name is right, run this and check again: %s", grant);
+}
+
 static bool refuse_connection(const MyConnection *connection, GError **error) {
     const Endpoint *endpoint = connection->access.endpoint;
     unsigned number = mysql_errno(connection->handle);
@@ -223,7 +231,8 @@ static bool refuse_connection(const MyConnection *connection, GError **error) {
     bool cut = strstr(message, "eof") || strstr(message, "reset") || strstr(message, "pipe");
     ErrorCode code = number == CR_SSL_CONNECTION_ERROR && !cut ? ERROR_FAILED : my_error_code(number);
     fail(error, code, "can't connect to the %s, %s: %s", endpoint->role, endpoint->label, message);
-    return error_hint(error, "%s", hint_for(number));
+    return number == ER_DBACCESS_DENIED_ERROR ? hint_at_grant(endpoint, message, error)
+                                              : error_hint(error, "%s", hint_for(number));
 }
 
 /* Notices a peer that vanished, within about a minute, however long a statement may rightly take. */

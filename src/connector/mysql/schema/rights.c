@@ -145,3 +145,17 @@ bool rights_include(const GPtrArray *rights, const char *privilege, const char *
     }
     return on_server && !revoked;
 }
+
+char *rights_missing(const GPtrArray *rights, const char *privileges, const char *schema) {
+    g_auto(GStrv) names = g_strsplit(privileges, ", ", -1);
+    GString *missing = g_string_new(NULL);
+    for (char **name = names; *name; name++)
+        if (!rights_include(rights, *name, schema, NULL))
+            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", *name);
+    return g_string_free(missing, missing->len == 0);
+}
+
+char *grant_sql(const char *privileges, const char *schema, const char *account) {
+    return schema ? ddl_format("GRANT %s ON %I.* TO %s;", privileges, schema, account)
+                  : ddl_format("GRANT %s ON *.* TO %s;", privileges, account);
+}

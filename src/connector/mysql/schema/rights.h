@@ -24,6 +24,13 @@ bool right_covers(const Right *right, const char *schema);
 /* Whether the privilege is held on that table, or with NULLs on the whole schema or server. */
 bool rights_include(const GPtrArray *rights, const char *privilege, const char *schema, const char *table);
 
+/* Those of the privileges that are not held on that schema, or with NULL on the server; NULL if all are. Both
+ * lists have ", " between their items, as GRANT takes them. */
+char *rights_missing(const GPtrArray *rights, const char *privileges, const char *schema);
+
+/* The statement that gives the privileges on that schema, or with NULL on the server. `account` is SQL. */
+char *grant_sql(const char *privileges, const char *schema, const char *account);
+
 /* user@host as SQL; a MariaDB role has the host "". */
 char *account_sql(const char *user, const char *host);
 

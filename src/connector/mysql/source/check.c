@@ -43,10 +43,13 @@ static bool learn_server(Checker *checker, GError **error) {
            (checker->account = account_of_session(checker->connection, error));
 }
 
-/* `table` is NULL for the whole database. */
-static bool may(const Checker *checker, const char *privilege, const Table *table) {
-    return rights_include(checker->rights, privilege, table ? table->schema : database(checker),
-                          table ? table->name : NULL);
+/* Whether the user has the right on each of the task's tables in the schema. */
+static bool may_on_tables(const Checker *checker, const char *privilege, const char *schema) {
+    EACH (Table, table, checker->catalog->tables)
+        if (g_str_equal(table->schema, schema) &&
+            !rights_include(checker->rights, privilege, schema, table->name))
+            return false;
+    return true;
 }
 
 /* Whether the user has any of these rights on the server, which have commas between. */
@@ -58,12 +61,20 @@ static bool may_globally(const Checker *checker, const char *privileges) {
     return false;
 }
 
-static void lacks(Checker *checker, FindingLevel level, const char *privileges, bool global,
+/* `schema` is NULL for the whole server. */
+static void lacks(Checker *checker, FindingLevel level, const char *privileges, const char *schema,
                   const char *purpose) {
-    g_autofree char *scope = global ? g_strdup("*.*") : sql_format(DIALECT_MYSQL, "%I.*", database(checker));
-    finding_set_fix(
-        findings_add(checker->findings, level, "the source's user needs %s %s", privileges, purpose),
-        "GRANT %s ON %s TO %s;", privileges, scope, checker->account);
+    g_autofree char *grant = grant_sql(privileges, schema, checker->account);
+    finding_set_fix(findings_add(checker->findings, level, "the source's user needs %s%s%s %s", privileges,
+                                 schema ? " on " : "", schema ? schema : "", purpose),
+                    "%s", grant);
+}
+
+static void need(Checker *checker, FindingLevel level, const char *privileges, const char *schema,
+                 const char *purpose) {
+    g_autofree char *missing = rights_missing(checker->rights, privileges, schema);
+    if (missing)
+        lacks(checker, level, missing, schema, purpose);
 }
 
 static void check_version(Checker *checker) {
@@ -78,27 +89,55 @@ static void check_version(Checker *checker) {
                         connection->is_mariadb ? "10.2" : "5.7");
 }
 
-static void check_reading(Checker *checker) {
-    const Table *unreadable = NULL, *unversioned = NULL;
-    EACH (Table, table, checker->catalog->tables) {
-        unreadable = may(checker, "SELECT", table) ? unreadable : table;
-        unversioned = my_table_is_transactional(table) ? unversioned : table;
-    }
-    if (unreadable) {
-        g_autofree char *purpose = g_strdup_printf("to read all of %s", unreadable->name);
-        lacks(checker, FINDING_FAILURE, "SELECT", false, purpose);
-    } else if (!may(checker, "SELECT", NULL)) {
-        lacks(checker, FINDING_WARNING, "SELECT", false,
-              "to see all tables; those it has no right on are left out");
-    }
+static void check_reading(Checker *checker, const char *schema) {
+    if (may_on_tables(checker, "SELECT", schema))
+        need(checker, FINDING_WARNING, "SELECT", schema,
+             "to see all tables; those it has no right on are left out");
+    else
+        lacks(checker, FINDING_FAILURE, "SELECT", schema, "to read all of the task's tables");
+    const Table *unversioned = NULL;
+    EACH (Table, table, checker->catalog->tables)
+        if (g_str_equal(table->schema, schema) && !my_table_is_transactional(table))
+            unversioned = table;
     if (!unversioned)
         return;
     findings_add(checker->findings, FINDING_WARNING,
                  "%s is a %s table, which has no snapshots: writes to such tables wait while they are read",
                  unversioned->name, attribute_get(unversioned->attributes, "engine"));
-    if (!may(checker, "LOCK TABLES", NULL) || !may(checker, "CREATE TEMPORARY TABLES", NULL))
-        lacks(checker, FINDING_FAILURE, "LOCK TABLES, CREATE TEMPORARY TABLES", false,
-              "to copy such tables as of one moment");
+    need(checker, FINDING_FAILURE, "LOCK TABLES, CREATE TEMPORARY TABLES", schema,
+         "to copy such tables as of one moment");
+}
+
+/* What the user can't see is left behind, and that holds up the cutover. */
+static void check_schema_rights(Checker *checker, const char *schema, bool needs_log) {
+    check_reading(checker, schema);
+    need(checker, FINDING_WARNING, "SHOW VIEW, EVENT", schema, "to read its views and events");
+    if (!may_on_tables(checker, "TRIGGER", schema))
+        lacks(checker, FINDING_WARNING, "TRIGGER", schema,
+              needs_log ? "to read its triggers, and to stop writes at cutover" : "to read its triggers");
+    if (needs_log && !checker->connection->is_mariadb)
+        need(checker, FINDING_WARNING, "LOCK TABLES", schema, "to take a snapshot while the server is busy");
+}
+
+/* Before MySQL 8 and on MariaDB, routines are rows of mysql.proc. */
+static void check_catalog_rights(Checker *checker) {
+    const MyConnection *connection = checker->connection;
+    bool has_dictionary = !connection->is_mariadb && connection->version >= 80000;
+    need(checker, FINDING_WARNING, "SELECT", "mysql",
+         has_dictionary ? "to read users and grants" : "to read routines, users and grants");
+    if (has_dictionary && !may_globally(checker, "SHOW_ROUTINE,SELECT"))
+        lacks(checker, FINDING_WARNING, connection->version >= 80020 ? "SHOW_ROUTINE" : "SELECT", NULL,
+              "to read routines");
+}
+
+static void check_rights(Checker *checker, bool needs_log) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(seen, checker->catalog->default_schema);
+    check_schema_rights(checker, checker->catalog->default_schema, needs_log);
+    EACH (Table, table, checker->catalog->tables)
+        if (g_hash_table_add(seen, table->schema))
+            check_schema_rights(checker, table->schema, needs_log);
+    check_catalog_rights(checker);
 }
 
 /* Returns whether the user may ask for the log's status. */
@@ -106,19 +145,12 @@ static bool check_log_rights(Checker *checker) {
     const MyConnection *connection = checker->connection;
     bool sees_status = may_globally(checker, "REPLICATION CLIENT,BINLOG MONITOR,SUPER");
     if (!sees_status || !may_globally(checker, "REPLICATION SLAVE,REPLICATION REPLICA"))
-        lacks(checker, FINDING_FAILURE, "REPLICATION SLAVE, REPLICATION CLIENT", true,
+        lacks(checker, FINDING_FAILURE, "REPLICATION SLAVE, REPLICATION CLIENT", NULL,
               "to read the binary log");
-    if (!connection->is_mariadb && !may(checker, "LOCK TABLES", NULL))
-        lacks(checker, FINDING_WARNING, "LOCK TABLES", false, "to take a snapshot while the server is busy");
     if (!connection->is_mariadb &&
         !(may_globally(checker, "RELOAD,FLUSH_TABLES") && may_globally(checker, "PROCESS")))
-        lacks(checker, FINDING_WARNING, "RELOAD, PROCESS", true,
+        lacks(checker, FINDING_WARNING, "RELOAD, PROCESS", NULL,
               "to take a snapshot under a load that never lets up");
-    bool fences = true;
-    EACH (Table, table, checker->catalog->tables)
-        fences &= may(checker, "TRIGGER", table);
-    if (!fences)
-        lacks(checker, FINDING_WARNING, "TRIGGER", false, "to stop writes at cutover");
     const char *trusted = connection->is_mariadb ? "SUPER" : "SUPER,SET_USER_ID,SET_ANY_DEFINER";
     if (!variable_is(checker, "log_bin_trust_function_creators", "ON") && !may_globally(checker, trusted))
         finding_set_fix(
@@ -231,7 +263,7 @@ bool my_check_source(MyConnection *connection, const Catalog *catalog, bool need
     if (!learn_server(&checker, error))
         return false;
     check_version(&checker);
-    check_reading(&checker);
+    check_rights(&checker, needs_log);
     if (!needs_log)
         return true;
     bool sees_status = check_log_rights(&checker);

@@ -2,6 +2,8 @@
  * a range would also lock a neighbour, which may be in another connection's long transaction. */
 #include "connector/mysql/target/state.h"
 
+#include "connector/mysql/target/check.h"
+
 #include <mysqld_error.h>
 
 enum { MAX_ENTRIES = 1000, STATEMENT_OVERHEAD = 512 };
@@ -14,9 +16,12 @@ bool my_state_is_missing(const MyTarget *target) {
 }
 
 /* Succeeds if that is why the last statement failed, and otherwise passes its error on. */
-static bool forgive_missing(const MyTarget *self, GError **cause, GError **error) {
+static bool forgive_missing(MyTarget *self, GError **cause, GError **error) {
     if (my_state_is_missing(self))
         return true;
+    unsigned number = mysql_errno(self->connection->handle);
+    if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_DBACCESS_DENIED_ERROR)
+        my_explain_hidden_state(self, cause);
     g_propagate_error(error, g_steal_pointer(cause));
     return false;
 }
