@@ -132,7 +132,9 @@ static const char *read_moment(Translator *translator, const Term *term, Kind ki
     g_autoptr(GDateTime) moment = given ? g_date_time_to_utc(given) : NULL;
     if (!moment || (has_offset && kind != KIND_INSTANT) || (kind == KIND_DATE && size > DATE_SIZE))
         return NULL;
-    g_autofree char *seconds = g_date_time_format(moment, kind == KIND_DATE ? "%04Y-%m-%d" : "%04Y-%m-%d %T");
+    /* GLib doesn't pad a year. */
+    g_autofree char *rest = g_date_time_format(moment, kind == KIND_DATE ? "%m-%d" : "%m-%d %T");
+    g_autofree char *seconds = g_strdup_printf("%04d-%s", g_date_time_get_year(moment), rest);
     const char *point = strchr(text, '.');
     g_autofree char *fraction = point ? g_strndup(point, 1 + strspn(point + 1, "0123456789")) : g_strdup("");
     return compose(translator, "%s%s", seconds, fraction);

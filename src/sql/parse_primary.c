@@ -1,6 +1,9 @@
 /* Operands: literals, columns, calls, CASE, and whatever is in parentheses. */
 #include "sql/grammar.h"
 
+/* MySQL prints the type that json_value returns by default. */
+enum { JSON_VALUE_LENGTH = 512 };
+
 static Node *read_literal(Parser *parser) {
     const char *charset = parser->lexer.token.kind == TOKEN_INTRODUCER ? parser_take(parser, NULL) : NULL;
     Node *node = parser_node(parser, NODE_STRING, NULL);
@@ -72,7 +75,11 @@ static void read_plain_arguments(Parser *parser, Node *call) {
     if (g_str_equal(call->text, "group_concat"))
         last->next =
             parser_accept(parser, "SEPARATOR") ? read_literal(parser) : parser_node(parser, NODE_STRING, ",");
-    parser_accept(parser, "RETURNING CHAR ( 512 )"); /* MySQL prints json_value's default. */
+    if (parser_accept(parser, "RETURNING")) {
+        TypeName type = read_type(parser);
+        if (!g_str_equal(type.name, "char") || type.size != JSON_VALUE_LENGTH || type.charset)
+            parser_refuse(parser, "RETURNING with a type of its own");
+    }
 }
 
 static void read_arguments(Parser *parser, Node *call) {

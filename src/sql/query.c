@@ -199,8 +199,8 @@ static Result translate_plain(Translator *translator, Scope *scope) {
 /* The first arm tells the later ones what the query that they are part of gives. */
 static void start_recursion(Translator *translator, Relation *self, const Result *first) {
     self->width = first->width;
+    name_fields(translator, first->fields, first->width, self->aliases);
     self->fields = expose_fields(translator, first->fields, first->width, self->target_name);
-    name_fields(translator, self->fields, self->width, self->aliases);
     for (int i = 0; i < self->width; i++)
         self->fields[i].term.not_null = false;
 }

@@ -153,7 +153,7 @@ Term term_of_column(Translator *translator, const Column *source, const Column *
     term.scale = type->kind == TYPE_DECIMAL && !type->precision ? SCALE_UNKNOWN : MAX(type->scale, 0);
     term.held_scale = term.scale;
     term.length = type->fixed ? (int)type->length : 0;
-    term.labels = type->labels;
+    term.labels = type->labels->len ? type->labels : NULL;
     term.stored_as = stored.is_array ? "array" : stored.name;
     term.not_null = !source->nullable;
     if (kind_in(term.kind, "tej"))

@@ -1,4 +1,4 @@
-"""Views, defaults, generated columns and checks give the same answers on both sides, or are left behind."""
+"""Views, defaults, generated columns and checks answer alike on both sides, or are left behind."""
 
 import contextlib
 import datetime
@@ -44,11 +44,17 @@ def rows(database, sql, *, ordered=True):
 
 
 def sort_key(row):
-    return [f"{v:.3f}" if isinstance(v, int | float | decimal.Decimal) else str(v)[:19] for v in row]
+    return [
+        f"{v:.3f}" if isinstance(v, int | float | decimal.Decimal) else str(v)[:19] for v in row
+    ]
 
 
 def accept_infinity(connection):
-    for name, usual in (("date", DateLoader), ("timestamp", TimestampLoader), ("timestamptz", TimestamptzLoader)):
+    for name, usual in (
+        ("date", DateLoader),
+        ("timestamp", TimestampLoader),
+        ("timestamptz", TimestamptzLoader),
+    ):
 
         class Loader(usual):
             def load(self, data):
@@ -62,7 +68,8 @@ def test_views_give_the_same_rows(source, target, task):
     source.execute((CASES / f"{source.family}_tables.sql").read_text())
     lines = (CASES / f"{source.family}_views.sql").read_text().splitlines()[1:]
     queries = [
-        line if re.match(r"\(?SELECT|WITH", line) else f"SELECT id, {line} AS v FROM t" for line in lines
+        line if re.match(r"\(?SELECT|WITH", line) else f"SELECT id, {line} AS v FROM t"
+        for line in lines
     ]
     source.execute(*(f"CREATE VIEW v{number} AS {query}" for number, query in enumerate(queries)))
 
@@ -85,17 +92,23 @@ ORDERS = {
     "mysql": r"""CREATE TABLE orders (
         id int PRIMARY KEY, qty int DEFAULT -1, price decimal(8,2) DEFAULT 1.5,
         first varchar(20) DEFAULT 'it''s \\ é', last varchar(20), code char(4) DEFAULT 'AB-1',
-        state enum('new','paid') DEFAULT 'new', placed datetime(3) DEFAULT '2020-01-31 23:59:59.900',
-        due date DEFAULT ('2020-02-28' + INTERVAL 2 DAY), seen timestamp NULL DEFAULT '2020-01-01 00:00:00',
-        wait time DEFAULT '-01:00:00', raw varbinary(4) DEFAULT 0x41, doc json DEFAULT ('{"k": "v"}'),
+        state enum('new','paid') DEFAULT 'new',
+        placed datetime(3) DEFAULT '2020-01-31 23:59:59.900',
+        due date DEFAULT ('2020-02-28' + INTERVAL 2 DAY),
+        seen timestamp NULL DEFAULT '2020-01-01 00:00:00',
+        wait time DEFAULT '-01:00:00', raw varbinary(4) DEFAULT 0x41,
+        doc json DEFAULT ('{"k": "v"}'),
         total decimal(12,2) AS (qty * price) STORED, taxed decimal(12,2) AS (total * 1.19) VIRTUAL,
         unit decimal(20,12) AS (price / nullif(qty, 0)) STORED, half int AS (qty / 2) STORED,
-        many tinyint AS (qty > 1) VIRTUAL, whole varchar(50) AS (concat_ws(' ', first, last)) STORED,
+        many tinyint AS (qty > 1) VIRTUAL,
+        whole varchar(50) AS (concat_ws(' ', first, last)) STORED,
         label varchar(50) AS (concat(upper(state), '-', id, '-', last)) STORED,
         smith tinyint AS (last = 'smith') STORED, yearly int AS (year(placed)) STORED,
-        monthly char(7) AS (date_format(placed, '%Y-%m')) VIRTUAL, expires date AS (due + INTERVAL 1 MONTH) STORED,
+        monthly char(7) AS (date_format(placed, '%Y-%m')) VIRTUAL,
+        expires date AS (due + INTERVAL 1 MONTH) STORED,
         k varchar(9) AS (json_unquote(json_extract(doc, '$.k'))) VIRTUAL,
-        CHECK (price >= 0 AND qty DIV 100 = 0), CHECK (last IN ('smith', 'jones')), CHECK (first <> ''),
+        CHECK (price >= 0 AND qty DIV 100 = 0), CHECK (last IN ('smith', 'jones')),
+        CHECK (first <> ''),
         CHECK (code REGEXP '^[a-z]{2}-[0-9]$'), CHECK (state = 'new' OR due >= date(placed)))""",
     "postgres": r"""CREATE TYPE state AS ENUM ('new', 'paid');
     CREATE TABLE orders (
@@ -106,10 +119,15 @@ ORDERS = {
         opens time DEFAULT '09:00', raw bytea DEFAULT '\x00ff', gift boolean DEFAULT true,
         total numeric(12,2) GENERATED ALWAYS AS (qty * price) STORED,
         unit numeric(20,12) GENERATED ALWAYS AS (price / nullif(qty, 0)) STORED,
-        half int GENERATED ALWAYS AS (qty / 2) STORED, many boolean GENERATED ALWAYS AS (qty > 1) STORED,
+        half int GENERATED ALWAYS AS (qty / 2) STORED,
+        many boolean GENERATED ALWAYS AS (qty > 1) STORED,
         whole text GENERATED ALWAYS AS (first || coalesce(' ' || last, '') || code) STORED,
         yearly int GENERATED ALWAYS AS (extract(year FROM placed)) STORED,
         rounded timestamp(0) GENERATED ALWAYS AS (placed) STORED,
+        tenths timestamp(1) GENERATED ALWAYS AS (placed - interval '0.05 s') STORED,
+        long_ago timestamp(0) GENERATED ALWAYS AS (placed - interval '9000 days 0.4 s') STORED,
+        hourly timestamp(0) GENERATED ALWAYS AS (date_trunc('hour', placed)) STORED,
+        secondly timestamp(3) GENERATED ALWAYS AS (date_trunc('second', placed)) STORED,
         expires date GENERATED ALWAYS AS (due + interval '1 month') STORED,
         CHECK (price >= 0 AND qty / 100 = 0), CHECK (lower(trim(last)) IN ('smith', 'jones')),
         CHECK (first <> ''), CHECK (code::text ~* '^[a-z]{2}-[0-9]$'), CHECK (gift),
@@ -149,16 +167,20 @@ def test_defaults_generated_columns_and_checks_behave_alike(source, target, task
 
     assert accepted(source, 100) == accepted(target, 100) == passed
     everything = "SELECT * FROM orders ORDER BY id"
-    assert rows(target, everything) == rows(source, everything)
+    # A char(n) arrives without its padding.
+    expected = [(*row[:5], row[5].rstrip(), *row[6:]) for row in rows(source, everything)]
+    assert rows(target, everything) == expected
 
 
 CLOCKS = {
     "mysql": """CREATE TABLE log (id int PRIMARY KEY, token char(36) DEFAULT (uuid()),
         instant timestamp(6) NULL DEFAULT now(6), here datetime DEFAULT now(),
-        utc datetime DEFAULT (utc_timestamp()), tomorrow datetime DEFAULT (now() + INTERVAL 1 DAY))""",
+        utc datetime DEFAULT (utc_timestamp()),
+        tomorrow datetime DEFAULT (now() + INTERVAL 1 DAY))""",
     "postgres": """CREATE TABLE log (id int PRIMARY KEY, token uuid DEFAULT gen_random_uuid(),
         instant timestamptz DEFAULT date_trunc('second', now()), here timestamp DEFAULT now(),
-        utc timestamp DEFAULT (now() AT TIME ZONE 'utc'), tomorrow timestamp DEFAULT now() + interval '1 day')""",
+        utc timestamp DEFAULT (now() AT TIME ZONE 'utc'),
+        tomorrow timestamp DEFAULT now() + interval '1 day')""",
 }
 
 
@@ -168,12 +190,19 @@ def test_the_clock_is_right_in_a_session_of_another_zone(source, target, task):
     task.copy()
 
     with target.connect() as tokyo:
-        tokyo.execute("SET TIME ZONE 'Asia/Tokyo'" if target.is_postgres else "SET time_zone = '+09:00'")
+        tokyo.execute(
+            "SET TIME ZONE 'Asia/Tokyo'" if target.is_postgres else "SET time_zone = '+09:00'"
+        )
         tokyo.execute("INSERT INTO log (id) VALUES (1), (2)")
 
     (_, token, *moments), (_, other_token, *_) = rows(target, "SELECT * FROM log ORDER BY id")
     now = plain(target.value("SELECT now()"))
-    assert [round((moment - now) / datetime.timedelta(hours=1)) for moment in moments] == [0, 9, 0, 33]
+    assert [round((moment - now) / datetime.timedelta(hours=1)) for moment in moments] == [
+        0,
+        9,
+        0,
+        33,
+    ]
     assert uuid.UUID(token).version == 4
     assert token != other_token
 

@@ -39,10 +39,12 @@ static Fixture fixture_new(Dialect to) {
         column->type.labels = labels;
         column->nullable = true;
     }
-    EACH (Column, column, table_add_target(table, "shop", "T")->columns)
+    const Table *target = table_add_target(table, "shop", "T");
+    EACH (Column, column, target->columns)
         column->native_type =
             g_strdup(to == DIALECT_MYSQL ? samples[column_at].on_mysql : samples[column_at].on_postgres);
-    return (Fixture){{catalog, to, "mariadb", 101100, "shop"}, table, catalog_add_object(catalog, "view", "app", "v")};
+    return (Fixture){
+        {catalog, to, "mariadb", 101100, "shop"}, table, catalog_add_object(catalog, "view", "app", "v")};
 }
 
 static void fixture_clear(Fixture *fixture) {
@@ -82,7 +84,8 @@ static void expect_refusal(Dialect to, const char *sql, const char *reason) {
 static void expect_default(Dialect to, int column, const char *sql, const char *expected, bool literal) {
     g_auto(Fixture) fixture = fixture_new(to);
     bool is_literal = !literal;
-    g_autofree char *found = translate_value(&fixture.translation, fixture.table, column, sql, &is_literal, NULL);
+    g_autofree char *found =
+        translate_value(&fixture.translation, fixture.table, column, sql, &is_literal, NULL);
     g_assert_cmpstr(found, ==, expected);
     g_assert_true(is_literal == literal);
 }
@@ -110,7 +113,8 @@ static void test_precedence(void) {
     expect_tree(DIALECT_MYSQL, "!a not between 1 and b + 2 and c", "and(not(between(not(a) 1 +(b 2))) c)");
     expect_tree(DIALECT_MYSQL, "d - interval n + 1 day < e", "<(date_sub(d +(n 1) day) e)");
     expect_tree(DIALECT_POSTGRES, "-a::double precision || b + 1", "||(-(double precision(a)) +(b 1))");
-    expect_tree(DIALECT_POSTGRES, "TRIM(LEADING x FROM y) ~~ POSITION((a) IN (b))", "~~(ltrim(y x) strpos(b a))");
+    expect_tree(DIALECT_POSTGRES, "TRIM(LEADING x FROM y) ~~ POSITION((a) IN (b))",
+                "~~(ltrim(y x) strpos(b a))");
 }
 
 static void test_to_postgres(void) {
@@ -121,7 +125,11 @@ static void test_to_postgres(void) {
     expect(to, "`s` collate utf8mb4_bin <> ''", "(rtrim(\"s\") <> '')");
     expect(to, "`d` > '0000-00-00'", "(\"d\" > '-infinity'::date)");
     expect(to, "select `app`.`t`.`n` AS `a` from `app`.`t` order by `a` limit 1,2",
-           "SELECT \"t\".\"n\" AS \"a\" FROM \"shop\".\"T\" AS \"t\" ORDER BY \"t\".\"n\" NULLS FIRST LIMIT 2 OFFSET 1");
+           "SELECT \"t\".\"n\" AS \"a\" FROM \"shop\".\"T\" AS \"t\" ORDER BY \"t\".\"n\" NULLS FIRST LIMIT "
+           "2 OFFSET 1");
+    expect(to, "select s from t order by s collate utf8mb4_0900_bin",
+           "SELECT \"t\".\"s\" AS \"s\" FROM \"shop\".\"T\" AS \"t\" ORDER BY (\"t\".\"s\" COLLATE \"C\") "
+           "NULLS FIRST");
     expect_default(to, N, "'-5'", "-5", true);
     expect_default(to, Z, "'2020-01-01 10:00:00'", "'2020-01-01 10:00:00+00'", true);
     expect_default(to, Z, "CURRENT_TIMESTAMP", "date_trunc('second', statement_timestamp())", false);
@@ -133,8 +141,10 @@ static void test_to_mysql(void) {
     expect(to, "((s || '\\'::text) ~ '^a$'::text)", "(CONCAT(`s`, '\\\\') REGEXP '(?s-i)^a\\\\z')");
     expect(to, "SELECT n FROM app.t ORDER BY n",
            "SELECT `t`.`n` AS `n` FROM `shop`.`T` AS `t` ORDER BY `t`.`n` IS NULL, `t`.`n`");
-    expect_default(to, Z, "'2020-01-01 01:00:00.5+05:30'::timestamp with time zone", "'2019-12-31 19:30:00.5'", true);
+    expect_default(to, Z, "'2020-01-01 01:00:00.5+05:30'::timestamp with time zone",
+                   "'2019-12-31 19:30:00.5'", true);
     expect_default(to, Z, "now()", "UTC_TIMESTAMP(6)", false);
+    expect_default(to, D, "'0099-01-02'::date", "'0099-01-02'", true);
     expect_default(to, D, "now()", "CAST(NOW(6) AS DATE)", false);
     expect_default(to, S, "NULL::character varying", "NULL", true);
 }
@@ -200,15 +210,24 @@ static void test_limits(void) {
 /* Valid SQL with some words dropped, repeated or replaced gets further than noise does. */
 static void test_junk(void) {
     static const char *const seeds[] = {
-        "SELECT DISTINCT s , count ( DISTINCT n ) AS c FROM t a LEFT JOIN ( SELECT n , e FROM t LIMIT 1 ) b USING ( n ) "
-        "WHERE ( n , p ) IN ( SELECT n , p FROM t ) GROUP BY 1 , n + 1 WITH ROLLUP HAVING c > avg ( p ) ORDER BY c DESC",
-        "WITH RECURSIVE r ( x ) AS ( SELECT 1 UNION SELECT x + 1 FROM r ) SELECT DISTINCT ON ( x ) lag ( x , 1 , 2 ) "
-        "OVER w FROM r WINDOW w AS ( PARTITION BY x ORDER BY 1 ROWS 1 PRECEDING ) UNION VALUES ( NULL ) ORDER BY 1",
-        "SELECT group_concat ( DISTINCT s ORDER BY e SEPARATOR 'é' ) , date_format ( d + interval n day , '%Y%' ) , "
-        "json_value ( j , '$.a[0]' ) , round ( p / 0x41 , -1 ) , if ( e , b'1' , 1e3 ) , timestampdiff ( day , d , z ) FROM t",
-        "SELECT string_agg ( s , ',' ) FILTER ( WHERE n = ANY ( '{1,\"2\"}' :: int [ ] ) ) , extract ( year FROM age ( z ) ) , "
-        "j #>> '{a}' , to_char ( z - n :: float8 * '1 day' :: interval , 'YY' ) , greatest ( s :: char ( 2 ) , 'a' ) FROM t",
-        "CASE s WHEN '' THEN s like '\\\\' escape '!' ELSE s regexp '[[:a:]\\\\' END AND cast ( p AS unsigned ) BETWEEN "
+        "SELECT DISTINCT s , count ( DISTINCT n ) AS c FROM t a LEFT JOIN ( SELECT n , e FROM t LIMIT 1 ) b "
+        "USING ( n ) "
+        "WHERE ( n , p ) IN ( SELECT n , p FROM t ) GROUP BY 1 , n + 1 WITH ROLLUP HAVING c > avg ( p ) "
+        "ORDER BY c DESC",
+        "WITH RECURSIVE r ( x ) AS ( SELECT 1 UNION SELECT x + 1 FROM r ) SELECT DISTINCT ON ( x ) lag ( x , "
+        "1 , 2 ) "
+        "OVER w FROM r WINDOW w AS ( PARTITION BY x ORDER BY 1 ROWS 1 PRECEDING ) UNION VALUES ( NULL ) "
+        "ORDER BY 1",
+        "SELECT group_concat ( DISTINCT s ORDER BY e SEPARATOR 'é' ) , date_format ( d + interval n day , "
+        "'%Y%' ) , "
+        "json_value ( j , '$.a[0]' ) , round ( p / 0x41 , -1 ) , if ( e , b'1' , 1e3 ) , timestampdiff ( day "
+        ", d , z ) FROM t",
+        "SELECT string_agg ( s , ',' ) FILTER ( WHERE n = ANY ( '{1,\"2\"}' :: int [ ] ) ) , extract ( year "
+        "FROM age ( z ) ) , "
+        "j #>> '{a}' , to_char ( z - n :: float8 * '1 day' :: interval , 'YY' ) , greatest ( s :: char ( 2 ) "
+        ", 'a' ) FROM t",
+        "CASE s WHEN '' THEN s like '\\\\' escape '!' ELSE s regexp '[[:a:]\\\\' END AND cast ( p AS "
+        "unsigned ) BETWEEN "
         "nextval ( 'a' ) AND substr ( trim ( BOTH 'a' FROM s ) , n , 2 ) OR s ~ '(?' OR s COLLATE x = e",
     };
     g_autofree char *all = g_strjoin(" ", seeds[0], seeds[1], seeds[2], seeds[3], seeds[4], NULL);
@@ -221,7 +240,9 @@ static void test_junk(void) {
         g_auto(GStrv) words = g_strsplit(seeds[round / 2 % G_N_ELEMENTS(seeds)], " ", -1);
         for (int changes = g_rand_int_range(random, 1, 4); changes > 0; changes--)
             replace(&words[g_rand_int_range(random, 0, (int)g_strv_length(words))],
-                      g_rand_int_range(random, 0, 5) ? vocabulary[g_rand_int_range(random, 0, (int)g_strv_length(vocabulary))] : "");
+                    g_rand_int_range(random, 0, 5)
+                        ? vocabulary[g_rand_int_range(random, 0, (int)g_strv_length(vocabulary))]
+                        : "");
         g_autofree char *sql = g_strjoinv(" ", words);
         g_autofree char *result = translate(round % 2 ? &to_postgres : &to_mysql, sql);
         translated += *result != '!';

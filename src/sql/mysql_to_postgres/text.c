@@ -126,11 +126,25 @@ static Term write_locate(Translator *translator, const Call *call) {
                          folds ? "strpos(lower($2), lower($1))" : "strpos($2, $1)", 0);
 }
 
-static Term write_find_in_set(Translator *translator, const Call *call) {
+static Term find_in_list(Translator *translator, const Call *call) {
     const char *place = call_ignores_case(translator, call) ? "string_to_array(lower($2), ','), lower($1)"
                                                             : "string_to_array($2, ','), $1";
     return apply_pattern(translator, call, KIND_INTEGER,
                          compose(translator, "COALESCE(array_position(%s), 0 * length($1 || $2))", place), 0);
+}
+
+/* For a constant in a SET column, the source gives its place among the column's labels, not in the value. */
+static Term write_find_in_set(Translator *translator, const Call *call) {
+    Term place = find_in_list(translator, call);
+    Term *set = &call->arguments[1];
+    if (!call->arguments[0].constant.data || !set->labels || !set->stored_as)
+        return place;
+    const char *labels = NULL;
+    EACH (char, label, set->labels)
+        labels = join(translator, labels, ",", label);
+    set->sql = compose(translator, "%L", labels);
+    return term_with_sql(place, compose(translator, "((%s > 0)::integer * %s)", place.sql,
+                                        find_in_list(translator, call).sql));
 }
 
 static Term write_field(Translator *translator, const Call *call) {

@@ -147,6 +147,8 @@ static Term write_cast(Translator *translator, Term term, const TypeName *type) 
         term = convert(translator, term, kind);
         if (g_str_equal(type->name, "real") && term.bits != 32)
             return (Term){compose(translator, "CAST(%s AS FLOAT)", term.sql), KIND_FLOAT, .bits = 32};
+        if (!g_str_equal(type->name, "real") && term.bits == 32) /* A FLOAT is printed with six digits. */
+            term = term_with_sql(term, compose(translator, "(%s + 0e0)", term.sql));
         term.bits = g_str_equal(type->name, "real") ? 32 : 64;
         break;
     case KIND_TIMESTAMP:
@@ -233,6 +235,10 @@ static Term write_assignment(Translator *translator, Term term, const Term *colu
     term = convert(translator, term, column->kind);
     if (term.kind == KIND_TEXT && column->length)
         return cast_to_text(translator, term, &(TypeName){.name = "bpchar", .size = -1});
+    int scale = MIN(column->scale, MAX_SCALE);
+    if (term.kind == KIND_DECIMAL && translator->in_generated_column && term.scale > scale)
+        /* The target would round it too, but with a warning that stops the load. */
+        return term_with_sql(term, compose(translator, "ROUND(%s, %d)", term.sql, scale));
     bool rounds = kind_in(term.kind, "sz") && translator->in_generated_column;
     return rounds ? postgres_round_fraction(translator, term, column->scale) : term;
 }

@@ -1,6 +1,9 @@
 /* JSON access by constant keys. */
 #include "sql/postgres_to_mysql/rules.h"
 
+/* On MySQL, JSON_TYPE's own collation clashes with that of a constant. */
+#define TYPE_OF(sql) "CONVERT(JSON_TYPE(" sql ") USING utf8mb4)"
+
 static const char *json_string(Translator *translator, const char *text) {
     g_autoptr(GString) quoted = g_string_new(NULL);
     for (; *text; text++)
@@ -24,7 +27,7 @@ static const char *follow(Translator *translator, const char *sql, const Term *s
     if (!term_get_integer(step, 0, G_MAXINT32, &index))
         return compose(translator, "JSON_EXTRACT(%s, %s)", sql, key_path(translator, step));
     /* To MySQL, an object is its own first item. */
-    return compose(translator, "(CASE WHEN JSON_TYPE(%s) <> 'OBJECT' THEN JSON_EXTRACT(%s, '$[%d]') END)",
+    return compose(translator, "(CASE WHEN " TYPE_OF("%s") " <> 'OBJECT' THEN JSON_EXTRACT(%s, '$[%d]') END)",
                    sql, sql, index);
 }
 
@@ -47,7 +50,7 @@ static Term write_access(Translator *translator, const Call *call) {
     }
     if (!g_str_has_suffix(call->name, ">>"))
         return term_new(KIND_JSON, sql);
-    sql = compose(translator, "CASE WHEN JSON_TYPE(%s) <> 'NULL' THEN JSON_UNQUOTE(%s) END", sql, sql);
+    sql = compose(translator, "CASE WHEN " TYPE_OF("%s") " <> 'NULL' THEN JSON_UNQUOTE(%s) END", sql, sql);
     return (Term){postgres_exact_text(translator, sql), KIND_TEXT, .collation.strength = COLLATION_OF_COLUMN};
 }
 
@@ -67,7 +70,7 @@ const Rule postgres_json_rules[] = {
     {"?", "jt", .write = write_has_key},
     {"json_array_length,jsonb_array_length", "j", 'i', "JSON_LENGTH($1)"},
     {"json_typeof,jsonb_typeof", "j", 't',
-     "(CASE WHEN JSON_TYPE($1) IN ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') THEN 'number' "
-     "ELSE LOWER(JSON_TYPE($1)) END)"},
+     "(CASE WHEN " TYPE_OF("$1") " IN ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') THEN 'number' "
+                                 "ELSE LOWER(" TYPE_OF("$1") ") END)"},
     {0},
 };

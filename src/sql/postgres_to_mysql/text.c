@@ -41,10 +41,13 @@ const char *postgres_text_key(Translator *translator, Term term, Use use) {
     if (translator->purpose != PURPOSE_QUERY)
         refuse(translator, "it depends on the order of %s collation, which the target only comes close to",
                locale);
-    return with_collation(translator, term.sql,
-                          !target_is_mariadb(translator)               ? "utf8mb4_0900_as_cs"
-                          : translator->translation->version >= 101001 ? "utf8mb4_uca1400_nopad_as_cs"
-                                                                       : "utf8mb4_unicode_520_nopad_ci");
+    if (!target_is_mariadb(translator))
+        return with_collation(translator, term.sql, "utf8mb4_0900_as_cs");
+    if (translator->translation->version < 101001)
+        return with_collation(translator, term.sql, "utf8mb4_unicode_520_nopad_ci");
+    /* Left to itself, MariaDB sorts a long type without regard to accents and case. */
+    return compose(translator, use == USE_SORT ? "WEIGHT_STRING(%s)" : "%s",
+                   with_collation(translator, term.sql, "utf8mb4_uca1400_nopad_as_cs"));
 }
 
 /* A char(n) keeps its spaces where it isn't cast to text. */

@@ -6,6 +6,8 @@
 
 enum { MAX_FRACTION = 6 };
 
+#define SECOND_OF_DAY "(HOUR($1) * 3600 + MINUTE($1) * 60 + SECOND($1))"
+
 static const struct {
     const char *name;
     int64_t microseconds; /* As PostgreSQL compares intervals */
@@ -33,17 +35,14 @@ static Term on_both_clocks(Translator *translator, const Call *call, const char 
     return result;
 }
 
-/* MariaDB cuts a fraction off where MySQL and PostgreSQL round it. */
+/* A cast won't do: MariaDB cuts the fraction off or rounds it as sql_mode says, and so allows none in a
+ * generated column. PostgreSQL rounds a half away from the year 2000. */
 Term postgres_round_fraction(Translator *translator, Term term, int scale) {
     if (scale >= term.scale)
         return term;
-    int half = 5;
-    for (int digit = scale + 1; digit < MAX_FRACTION; digit++)
-        half *= 10;
-    const char *moment =
-        target_is_mariadb(translator) ? compose(translator, "$1 + INTERVAL %d MICROSECOND", half) : "$1";
-    term = on_both_clocks(translator, &(Call){.name = "CAST", .arguments = &term, .count = 1},
-                          compose(translator, "CAST(%s AS DATETIME(%d))", moment, scale));
+    const char *pattern = compose(translator, "(DATE($1) + INTERVAL ROUND(%s + %s * 0.000001, %d) SECOND)",
+                                  SECOND_OF_DAY, "(MICROSECOND($1) - (YEAR($1) < 2000))", scale);
+    term = on_both_clocks(translator, &(Call){.name = "CAST", .arguments = &term, .count = 1}, pattern);
     term.scale = scale;
     return term;
 }
@@ -173,9 +172,9 @@ static Term write_date_trunc(Translator *translator, const Call *call) {
         {"month", "DATE($1) - INTERVAL (DAYOFMONTH($1) - 1) DAY"},
         {"week", "DATE($1) - INTERVAL WEEKDAY($1) DAY"},
         {"day", "DATE($1)"},
-        {"hour", "DATE_FORMAT($1, '%Y-%m-%d %H:00:00')"},
-        {"minute", "DATE_FORMAT($1, '%Y-%m-%d %H:%i:00')"},
-        {"second", "$1 - INTERVAL MICROSECOND($1) MICROSECOND"},
+        {"hour", "DATE($1) + INTERVAL HOUR($1) HOUR"},
+        {"minute", "DATE($1) + INTERVAL (HOUR($1) * 60 + MINUTE($1)) MINUTE"},
+        {"second", "DATE($1) + INTERVAL " SECOND_OF_DAY " SECOND"},
     };
     const char *unit = call->arguments[0].constant.data;
     Call on_moment = {.name = call->name, .arguments = call->arguments + 1, .count = 1};

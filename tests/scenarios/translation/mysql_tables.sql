@@ -25,4 +25,3 @@ CREATE TABLE item (id int PRIMARY KEY, t_id int NOT NULL, Name varchar(20), qty 
 INSERT INTO item VALUES (1, 1, 'APPLE', 1, 0.10), (2, 1, 'pear', 3, 2.00), (3, 1, 'Pear', NULL, 2.00),
     (4, 3, 'Banana', 2, NULL), (5, 6, NULL, 32767, 9999.99), (6, 9, 'cherry', 1, 1.00);
 CREATE VIEW base AS SELECT id, n > 0 AS positive, n / 3 AS third, s, e, d FROM t;
-SET sql_mode = DEFAULT;

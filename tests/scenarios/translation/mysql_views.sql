@@ -98,6 +98,7 @@ concat(reverse(s), repeat('ab', ok))
 locate('P', s)
 instr(x, 'P')
 find_in_set('B', tags)
+find_in_set('B', concat(tags, ',b'))
 field(s, 'banana', 'APPLE')
 e
 e = 'large'

@@ -9,7 +9,7 @@ round(q / 7, 10)
 round(n::numeric / 3, 8)
 p * q
 f / 3 + n
-r * r
+(r * r)::float8
 r::float8 + 1
 r = 0.1
 r = '0.1'
@@ -141,6 +141,7 @@ SELECT id, n FROM t ORDER BY n DESC, id OFFSET 2
 SELECT id, n FROM t ORDER BY n DESC NULLS LAST, id LIMIT 3
 SELECT id FROM t ORDER BY s, id
 SELECT id FROM t ORDER BY words, id
+SELECT id FROM t ORDER BY words || left(s, id - 3) DESC, id
 SELECT id FROM t ORDER BY e, id
 SELECT id FROM t ORDER BY e::text, id
 SELECT id FROM t ORDER BY g, id
