@@ -90,8 +90,9 @@ def build(database, statements):
     database.execute(*(statement.replace("{db}", database.name) for statement in statements))
 
 
-def definitions(database):
-    """SHOW CREATE of everything, with the session that each object keeps."""
+def definitions(database, name_as=None):
+    """SHOW CREATE of everything, with each object's session, as if in the database `name_as`."""
+    name_as = name_as or database.name
     objects = database.query(
         """SELECT IF(table_type = 'VIEW', 'VIEW', 'TABLE'), table_name
            FROM information_schema.tables
@@ -109,7 +110,9 @@ def definitions(database):
         for kind, name in objects:
             (row,) = session.text(f"SHOW CREATE {kind} {database.quote(name)}")
             text = "\n".join(row[:6] if kind == "TRIGGER" else row)
-            found[kind, name] = text.replace(f"`{database.name}`", database.name)
+            text = text.replace(database.name, name_as).replace(f"`{name_as}`", name_as)
+            # Any ALTER TABLE on MySQL gives a CHECK's constant the character set of its column.
+            found[kind, name] = text.replace("_latin1'[0-9]'", "_utf8mb4'[0-9]'")
     return found
 
 
@@ -151,10 +154,7 @@ def test_every_definition_arrives(source, new_database, new_task, target):
     )
     task.cutover()
 
-    def without_database(found):
-        return {key: text.replace(renamed.name, source.name) for key, text in found.items()}
-
-    assert without_database(definitions(renamed)) == expected
+    assert definitions(renamed, source.name) == expected
     assert_behaves_alike(source, renamed)
 
 
@@ -169,6 +169,8 @@ def test_the_other_flavor_gets_all_that_both_have(source, target, task):
         "tables": "table_name, engine",
     }.items():
         query = f"SELECT {columns} FROM information_schema.{view} WHERE table_schema = DATABASE()"
+        if view == "partitions":  # MySQL also lists its views there.
+            query += " AND partition_name IS NOT NULL"
         assert set(target.text(query)) == set(source.text(query))
     assert_behaves_alike(source, target)
 
@@ -201,7 +203,7 @@ def test_keys_stay_distinct_without_their_collation(source, target, task):
 @pairs("mariadb-mariadb")
 def test_versioning_resumes_without_its_history(source, target, task):
     source.execute(
-        """CREATE TABLE implicit (id int PRIMARY KEY, v int,
+        """CREATE TABLE implicit (id int PRIMARY KEY, v int, f float DEFAULT 1.2345678,
            w int WITHOUT SYSTEM VERSIONING) WITH SYSTEM VERSIONING""",
         """CREATE TABLE explicit (id int PRIMARY KEY, s timestamp(6) AS ROW START,
            e timestamp(6) AS ROW END, v int,
@@ -210,11 +212,11 @@ def test_versioning_resumes_without_its_history(source, target, task):
     for table in ("implicit", "explicit"):
         source.execute(f"INSERT INTO {table} (id, v) VALUES (1, 1)", f"UPDATE {table} SET v = 2")
     assert "history" in task.copy().output
-    assert definitions(target) == {
-        key: text.replace(source.name, target.name) for key, text in definitions(source).items()
-    }
+    assert definitions(target, source.name) == definitions(source)
     for table in ("implicit", "explicit"):
         assert target.query(f"SELECT id, v FROM {table} FOR SYSTEM_TIME ALL") == [(1, 2)]
+    exact = "SELECT DEFAULT(f) + 0e0 FROM implicit"
+    assert target.value(exact) == source.value(exact)
 
 
 @pairs("mariadb-mariadb", "mysql-mysql", "mariadb-mysql", "mysql-mariadb")

@@ -167,7 +167,7 @@ def test_names_and_labels_that_do_not_fit(source, target, task):
     assert rows == {(1, 2), (label, "a")}
     assert all(name in report for name in target.tables())
     assert "tells 'a' from 'A' in column \"mail\"" in report
-    assert len(target.query("SELECT FROM pg_indexes WHERE indexname LIKE 'same%'")) == 2
+    assert len(target.query("SELECT 1 FROM pg_indexes WHERE indexname LIKE 'same%'")) == 2
 
 
 @from_both

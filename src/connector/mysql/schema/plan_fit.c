@@ -69,6 +69,8 @@ static void shorten(Plan *plan, const Table *table, guint place, int64_t length)
     g_autofree char *type = ddl_format("%s(%D)", is_bytes ? "varbinary" : "varchar", length);
     plan_set_type(plan, table_column(table, place), column, type);
     attribute_set(&column->attributes, "json_check", NULL);
+    plan_changed(plan, part_of(table, "column", table_column(table, place)->name),
+                 "it is in a key, so it arrives as %s and takes no longer value", type);
 }
 
 void plan_hold_whole(Plan *plan, const Table *table, const GArray *places) {

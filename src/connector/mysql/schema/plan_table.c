@@ -98,8 +98,8 @@ static void plan_engine(Plan *plan, const Table *table, const char *engine) {
     g_autoptr(GString) sql = g_string_new(NULL);
     ddl_append(sql, "ALTER TABLE %Q ENGINE = %I", target->schema, target->name, engine);
     append_own_options(sql, plan, table);
-    if (counter_index)
-        ddl_append(sql, ", DROP KEY %I", counter_index);
+    if (counter_index) /* The table then counts within each group of its key, and has no counter. */
+        ddl_append(sql, ", DROP KEY %I, AUTO_INCREMENT = 1", counter_index);
     plan_step(plan, STAGE_VALIDATE, table, part_of(table, "storage engine", NULL), true, "%s", sql->str);
 }
 
@@ -118,6 +118,10 @@ static void append_period_columns(GString *sql, const Table *table) {
     }
     if (names[0] && names[1])
         ddl_append(sql, "ADD PERIOD FOR SYSTEM_TIME (%I, %I), ", names[0], names[1]);
+}
+
+static bool is_versioned(const Plan *plan, const Table *table) {
+    return plan->same_flavor && attribute_get(table->attributes, "system_versioned");
 }
 
 /* Versioning starts after cutover, so that the history holds nothing of the migration's own writes. */
@@ -158,6 +162,32 @@ static void plan_late_defaults(Plan *plan, const Table *table) {
     }
 }
 
+static bool has_long_float_default(const Column *column) {
+    Type type = native_type_parse(column->native_type).type;
+    if (type.kind != TYPE_FLOAT || type.bits != 32 || !column->default_sql)
+        return false;
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    double value = g_ascii_strtod(column->default_sql + (*column->default_sql == '\''), NULL);
+    return (float)g_ascii_strtod(g_ascii_formatd(rounded, sizeof rounded, "%.6g", value), NULL) !=
+           (float)value;
+}
+
+/* ALTER TABLE rounds each FLOAT default that it doesn't set to six digits, so the last one sets them all. */
+static void plan_float_defaults(Plan *plan, const Table *table) {
+    const Table *target = table->target;
+    g_autoptr(GString) changes = g_string_new(NULL);
+    EACH (Column, column, target->columns)
+        if (has_long_float_default(column))
+            ddl_append(changes, "%sALTER COLUMN %I SET DEFAULT %s", changes->len ? ", " : "", column->name,
+                       column->default_sql);
+    if (changes->len)
+        plan_step(plan, STAGE_VALIDATE, table, part_of(table, "digits of FLOAT defaults", NULL), true,
+                  "%sALTER TABLE %Q %s",
+                  is_versioned(plan, table) ? "SET STATEMENT system_versioning_alter_history = KEEP FOR "
+                                            : "",
+                  target->schema, target->name, changes->str);
+}
+
 void plan_table_steps(Plan *plan, const Table *table) {
     Table *target = table->target;
     Subject subject = part_of(table, "table", NULL);
@@ -185,6 +215,7 @@ void plan_table_steps(Plan *plan, const Table *table) {
     plan_late_defaults(plan, table);
     if (!is_innodb)
         plan_engine(plan, table, engine);
-    if (plan->same_flavor && attribute_get(table->attributes, "system_versioned"))
+    if (is_versioned(plan, table))
         plan_versioning(plan, table);
+    plan_float_defaults(plan, table);
 }
