@@ -15,7 +15,7 @@ static bool abort_cutover(const Task *task, GError **error) {
     if (!session_open(&session, task, NULL, error) || !session_require_task(&session, error))
         return false;
     if (phase_is_retired(session.record.phase)) {
-        fail(error, ERROR_REFUSED, "the cutover is complete, so it can't be aborted");
+        fail(error, ERROR_REFUSED, "the task is retired, so its cutover can't be aborted");
         return error_hint(error, "`rowlift release --reopen-source` lets the old source take writes again");
     }
     bool running = false;

@@ -92,9 +92,8 @@ def test_the_fence_stops_every_kind_of_write_and_no_read(source, target, task):
         "UPDATE stock SET quantity = -2",
         "DELETE FROM items WHERE id = 1",
     ]
-    if source.is_postgres:
-        writes += ["TRUNCATE items", "SET session_replication_role = replica; DELETE FROM items"]
-    assert [write for write in writes if accepts(source, write)] == []
+    sly = ["TRUNCATE items", "SET session_replication_role = replica; DELETE FROM items"]
+    assert [write for write in writes + sly * source.is_postgres if accepts(source, write)] == []
     assert_same_rows(source, target)
     assert [write for write in writes if not accepts(target, write)] == []
 

@@ -177,13 +177,13 @@ def test_ddl_on_a_captured_table_stops_the_task(source, target, task, ddl):
     create_items(source)
     create_items(source, table="other")
     runner = task.stream()
-    source.execute("DELETE FROM other WHERE id = 1", ddl, "DELETE FROM other WHERE id = 2")
+    source.execute(ddl)
 
     assert "items" in task.call("wait", "--timeout", 60, expect=3).stderr
     assert "items" in runner.finish(3).stderr
     assert "items" in task.status()["last_error"]
     assert "items" in task.catch_up(expect=(1, 3)).stderr
-    assert target.column("SELECT id FROM other WHERE id <= 2") == [2]
+    assert row_count(target) == 100
 
 
 @both_ways

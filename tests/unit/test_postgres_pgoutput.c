@@ -7,7 +7,9 @@
 #define KEY_MOVE MESSAGE("U" OF_RELATION_7 "K\0\2t\0\0\0\1anN\0\2t\0\0\0\1bu")
 #define FULL_UPDATE MESSAGE("U" OF_RELATION_7 "O\0\2t\0\0\0\1at\0\0\0\3bigN\0\2nu")
 #define RELATION MESSAGE("R" OF_RELATION_7 "s\0t\0f\0\1\1id\0" EIGHT)
-#define COMMIT MESSAGE("C\0" EIGHT "\0\0\0\1\0\0\0\2" "\0\0\0\0\0\0\0\3")
+#define COMMIT                             \
+    MESSAGE("C\0" EIGHT "\0\0\0\1\0\0\0\2" \
+            "\0\0\0\0\0\0\0\3")
 
 /* A row of three, whose middle column is not logged. The key comes last in it, and first in the log. */
 static bool take_rows(Value bytes, Arena *arena, Value **old_row, Value **new_row) {
@@ -91,7 +93,8 @@ static void test_damaged_messages_stay_in_bounds(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pgoutput/old-key-has-no-other-values", test_old_key_has_no_other_values);
-    g_test_add_func("/pgoutput/whole-old-row-supplies-unchanged-values", test_whole_old_row_supplies_unchanged_values);
+    g_test_add_func("/pgoutput/whole-old-row-supplies-unchanged-values",
+                    test_whole_old_row_supplies_unchanged_values);
     g_test_add_func("/pgoutput/commit-and-relation", test_commit_and_relation);
     g_test_add_func("/pgoutput/unknown-kind-is-refused", test_unknown_kind_is_refused);
     g_test_add_func("/pgoutput/damaged-messages-stay-in-bounds", test_damaged_messages_stay_in_bounds);

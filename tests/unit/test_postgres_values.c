@@ -58,7 +58,8 @@ static void test_binary_forms(void) {
     }
 }
 
-static void assert_decoded(uint32_t type, Type wanted, int money_scale, const char *text, const char *expected) {
+static void assert_decoded(uint32_t type, Type wanted, int money_scale, const char *text,
+                           const char *expected) {
     g_autoptr(Arena) arena = arena_new();
     Value value = value_of(text);
     bool valid = pg_value_decode(pg_form_of(&(Column){.type = wanted}, type, money_scale), &value, arena);
@@ -70,7 +71,8 @@ static void test_model_forms(void) {
     assert_decoded(PG_BOOL, (Type){TYPE_BOOLEAN}, 2, "t", "1");
     assert_decoded(PG_BYTEA, (Type){TYPE_BYTES}, 2, "\\x4a6b", "Jk");
     assert_decoded(PG_BYTEA, (Type){TYPE_BYTES}, 2, "\\x4", NULL);
-    assert_decoded(PG_TIMESTAMPTZ, (Type){TYPE_INSTANT}, 2, "0044-03-15 12:00:00+00 BC", "0044-03-15 12:00:00 BC");
+    assert_decoded(PG_TIMESTAMPTZ, (Type){TYPE_INSTANT}, 2, "0044-03-15 12:00:00+00 BC",
+                   "0044-03-15 12:00:00 BC");
     assert_decoded(PG_TIMESTAMPTZ, (Type){TYPE_INSTANT}, 2, "-infinity", "-infinity");
     assert_decoded(PG_TIMESTAMPTZ, (Type){TYPE_INSTANT}, 2, "2020-01-01 00:00:00+01", NULL);
     assert_decoded(PG_BPCHAR, (Type){TYPE_TEXT, .length = 5}, 2, " a   ", " a");

@@ -95,13 +95,14 @@ static char *measure_load(Progress *progress, double seconds, json_t *figures, G
     const Run *run = progress->run;
     json_t *copying = json_object();
     int64_t rows = 0, expected = 0;
-    guint live = 0;
+    guint live = 0, pending = 0;
     EACH (Table, table, run_catalog(run)->tables) {
         const TableRun *state = &run->tables[table->id];
         int64_t copied = state->rows_copied;
         bool is_live = state->group->state == GROUP_LIVE;
         rows += copied;
         live += is_live;
+        pending += !is_live && !copied;
         expected += is_live || (copied && !state->is_copying) ? copied : MAX(copied, table->estimated_rows);
         if (!state->is_copying)
             continue;
@@ -117,7 +118,7 @@ static char *measure_load(Progress *progress, double seconds, json_t *figures, G
                         left < 0 ? json_null() : json_integer((json_int_t)ceil(left)));
     append_bar(bars, "all tables", rows, expected);
     g_autofree char *time = left < 0 ? g_strdup("unknown time") : describe_seconds(ceil(left));
-    g_autofree char *copy = rows < expected || json_object_size(copying)
+    g_autofree char *copy = rows < expected || pending || json_object_size(copying)
                                 ? g_strdup_printf("%.0f rows/s, %s left", rate, time)
                                 : g_strdup("building indexes and catching up");
     return g_strdup_printf("%u of %u tables ready, %" G_GINT64_FORMAT " rows copied, %s", live,

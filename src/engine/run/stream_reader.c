@@ -156,8 +156,7 @@ static bool stop_at_ddl(LogReader *reader, const Event *event, GError **error) {
         error, ERROR_FAILED,
         "%s was changed in a way that rowlift can't follow (DDL, or a statement with no rows in the log): %s",
         label, text);
-    return error_hint(error, "the target has all that came before; to go on, run `rowlift release`, drop the "
-                             "target's tables, and run the task again");
+    return error_hint(error, "run `rowlift release`, drop the target's tables, and run the task again");
 }
 
 static bool take_event(LogReader *reader, Event *event, GError **error) {

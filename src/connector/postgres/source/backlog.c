@@ -31,7 +31,8 @@ bool pg_backlog_start(PgConnection *connection, const char *capture, const char 
     g_autofree char *end_text = pg_lsn_format(end);
     g_autoptr(GString) sql = g_string_new(NULL);
     if (stored > pg_lsn_parse(pg_text(slot, 0, 2)))
-        sql_append(sql, DIALECT_POSTGRES, "SELECT pg_replication_slot_advance(%L, %L);", capture, stored_text);
+        sql_append(sql, DIALECT_POSTGRES, "SELECT pg_replication_slot_advance(%L, %L);", capture,
+                   stored_text);
     sql_append(sql, DIALECT_POSTGRES,
                "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes(%L, %L, NULL, %s)) "
                "TO STDOUT (FORMAT binary)",

@@ -1,8 +1,9 @@
 /* Reads log that has piled up, through SQL, in rounds.
  *
- * A walsender makes a system call, and a TLS record, for each message, which costs it more than decoding does.
- * Peeking at the slot gives the same messages in large blocks. But each round must be decoded whole before it
- * is sent, and starts by reading older log again, so this pays only well behind the end of the log. */
+ * A walsender makes a system call, and a TLS record, for each message, which costs it more than decoding
+ * does. Peeking at the slot gives the same messages in large blocks. But each round must be decoded whole
+ * before it is sent, and starts by reading older log again, so this pays only well behind the end of the log.
+ */
 #pragma once
 
 #include "connector/postgres/connection.h"

@@ -7,7 +7,11 @@
 
 #include <poll.h>
 
-enum { FIRST_VERSION_WITH_OWN_TIMEOUT = 120000, FIRST_VERSION_WITH_MARKERS = 140000, NAP_MICROSECONDS = 1000 };
+enum {
+    FIRST_VERSION_WITH_OWN_TIMEOUT = 120000,
+    FIRST_VERSION_WITH_MARKERS = 140000,
+    NAP_MICROSECONDS = 1000
+};
 
 struct PgSender {
     char *capture;
@@ -24,7 +28,8 @@ struct PgSender {
 };
 
 bool pg_refuse_message(GError **error) {
-    return fail(error, ERROR_FAILED, "the source's stream of changes holds a message that rowlift can't read");
+    return fail(error, ERROR_FAILED,
+                "the source's stream of changes holds a message that rowlift can't read");
 }
 
 bool pg_sender_shows_markers(const PgSender *sender) {
@@ -33,10 +38,12 @@ bool pg_sender_shows_markers(const PgSender *sender) {
 
 /* pgoutput's options, each by a pattern that takes its name and its value. */
 static char *format_options(const PgSender *sender, const char *pattern) {
-    const char *options[][2] = {{"proto_version", "1"}, {"publication_names", sender->capture}, {"messages", "on"}};
+    const char *options[][2] = {
+        {"proto_version", "1"}, {"publication_names", sender->capture}, {"messages", "on"}};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(options) - !pg_sender_shows_markers(sender); i++)
-        sql_append(g_string_append(text, i ? ", " : ""), DIALECT_POSTGRES, pattern, options[i][0], options[i][1]);
+        sql_append(g_string_append(text, i ? ", " : ""), DIALECT_POSTGRES, pattern, options[i][0],
+                   options[i][1]);
     return g_string_free(text, FALSE);
 }
 
@@ -53,8 +60,8 @@ static bool start_walsender(PgSender *sender, uint64_t lsn, GError **error) {
 static bool continue_from(PgSender *sender, uint64_t lsn, GError **error) {
     g_autofree char *options = format_options(sender, "%L, %L");
     sender->round_has_begun = false;
-    if (!sender->is_started &&
-        !pg_backlog_start(sender->backlog, sender->capture, options, lsn, sender->stored, &sender->round, error))
+    if (!sender->is_started && !pg_backlog_start(sender->backlog, sender->capture, options, lsn,
+                                                 sender->stored, &sender->round, error))
         return false;
     if (!sender->is_started && sender->round.end)
         return true;
@@ -80,8 +87,8 @@ void pg_sender_close(PgSender *sender) {
     g_free(sender);
 }
 
-/* A walsender sends each message at once. Waking for each would cost both sides more than decoding it does, so
- * while messages flow, they are left to queue for a moment. */
+/* A walsender sends each message at once. Waking for each would cost both sides more than decoding it does,
+ * so while messages flow, they are left to queue for a moment. */
 static bool wait_for_input(PgSender *sender, PGconn *pq, gint64 deadline) {
     struct pollfd socket = {PQsocket(pq), POLLIN};
     if (sender->flowing && !sender->backlog && !deadline_passed(deadline) && poll(&socket, 1, 0) == 0) {
@@ -92,7 +99,8 @@ static bool wait_for_input(PgSender *sender, PGconn *pq, gint64 deadline) {
 }
 
 /* The next piece of a COPY. Its size is 0 if none came in time, and -1 at the end. */
-static bool read_piece(PgSender *sender, PgConnection *connection, int timeout_ms, Value *piece, GError **error) {
+static bool read_piece(PgSender *sender, PgConnection *connection, int timeout_ms, Value *piece,
+                       GError **error) {
     g_clear_pointer(&sender->data, PQfreemem);
     gint64 deadline = 0;
     int size;
@@ -126,7 +134,8 @@ static bool receive_backlog(PgSender *sender, int timeout_ms, PgMessage *message
     if (!read_piece(sender, sender->backlog, timeout_ms, &piece, error))
         return false;
     /* Once rows come the slot is free, and the walsender can find its place while they are applied. */
-    if (piece.size > 0 && sender->round.is_last && !sender->is_started && !start_walsender(sender, sender->round.end, error))
+    if (piece.size > 0 && sender->round.is_last && !sender->is_started &&
+        !start_walsender(sender, sender->round.end, error))
         return false;
     if (piece.size >= 0) {
         pg_backlog_unwrap(&piece);

@@ -6,7 +6,8 @@
 
 typedef struct PgSender PgSender;
 
-/* Starts sending the transactions that commit from `lsn` on. Some earlier ones may come too, or come again. */
+/* Starts sending the transactions that commit from `lsn` on. Some earlier ones may come too, or come again.
+ */
 PgSender *pg_sender_open(const Access *access, const char *capture, uint64_t lsn, GError **error);
 void pg_sender_close(PgSender *sender);
 
@@ -16,7 +17,8 @@ bool pg_sender_shows_markers(const PgSender *sender);
 /* The next message, valid until the next call. It is MESSAGE_NONE if none came in time. */
 bool pg_sender_receive(PgSender *sender, int timeout_ms, PgMessage *message, GError **error);
 
-/* The server may discard its log before `stored`, unless that is 0. With `ask`, it says how far it has read. */
+/* The server may discard its log before `stored`, unless that is 0. With `ask`, it says how far it has read.
+ */
 bool pg_sender_report(PgSender *sender, uint64_t received, uint64_t stored, bool ask, GError **error);
 
 /* Reports a message that can't be parsed. Returns false. */

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t position; /* Everything before it has been delivered. */
     uint64_t stored;
     gint64 next_report;
-    uint32_t xid; /* 0 between transactions */
+    uint32_t xid;   /* 0 between transactions */
     bool is_repeat; /* The open transaction has been delivered before. */
     guint messages;
     GPtrArray *truncated; /* Table: those that are yet to be delivered */
@@ -80,9 +80,11 @@ static bool take_truncate(PgStream *stream, PgMessage *message, GError **error) 
         const PgRelation *relation = find_relation(stream, oid, error);
         if (!relation)
             return pg_watch_alteration(stream->watch)->table != NULL;
-        void *table = (Table *)relation->table, *left = GUINT_TO_POINTER(relation->leaves);
-        if (!g_hash_table_lookup_extended(remaining, table, NULL, &left))
+        void *table = (Table *)relation->table, *left;
+        if (!g_hash_table_lookup_extended(remaining, table, NULL, &left)) {
+            left = GUINT_TO_POINTER(relation->leaves);
             g_ptr_array_add(stream->truncated, table);
+        }
         g_hash_table_insert(remaining, table, GUINT_TO_POINTER(GPOINTER_TO_UINT(left) - 1));
     }
     EACH (Table, table, stream->truncated)
@@ -120,13 +122,15 @@ static bool take_message(PgStream *stream, PgMessage *message, Arena *arena, Eve
     }
 }
 
-static bool read_message(PgStream *stream, Arena *arena, int timeout_ms, bool *came, Event *event, GError **error) {
+static bool read_message(PgStream *stream, Arena *arena, int timeout_ms, bool *came, Event *event,
+                         GError **error) {
     PgMessage message;
     if (!pg_sender_receive(stream->sender, timeout_ms, &message, error))
         return false;
     *came = message.kind != MESSAGE_NONE;
     bool is_quiet = !*came || message.kind == MESSAGE_KEEPALIVE;
-    if ((is_quiet || ++stream->messages % MESSAGES_BETWEEN_PATROLS == 0) && !pg_watch_patrol(stream->watch, error))
+    if ((is_quiet || ++stream->messages % MESSAGES_BETWEEN_PATROLS == 0) &&
+        !pg_watch_patrol(stream->watch, error))
         return false;
     return take_message(stream, &message, arena, event, error);
 }
@@ -143,7 +147,8 @@ static bool stream_next(Stream *base, Arena *arena, int timeout_ms, Event *event
                              .text = alteration->text};
         } else if (stream->truncated->len) {
             event->kind = EVENT_CHANGE;
-            event->change = (Change){CHANGE_TRUNCATE, .table = g_ptr_array_remove_index(stream->truncated, 0)};
+            event->change =
+                (Change){CHANGE_TRUNCATE, .table = g_ptr_array_remove_index(stream->truncated, 0)};
         } else if (!read_message(stream, arena, i ? 0 : timeout_ms, &came, event, error)) {
             return false;
         }
