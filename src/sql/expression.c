@@ -104,7 +104,7 @@ static Term translate_call(Translator *translator, Scope *scope, const Node *nod
         return refuse(translator, "it calls the stored function %s, which the target lacks", node->text);
     if (g_str_equal(name, "nextval") && first)
         return translate_nextval(translator, first);
-    if (g_str_equal(node->text, "=") && node_count(first) == 2 && first->kind == NODE_ROW)
+    if (g_str_equal(node->text, "=") && first && node_count(first) == 2 && first->kind == NODE_ROW)
         return compare_rows(translator, scope, first, first->next);
 
     Call call = {node, scope, name, .count = node_count(first)};

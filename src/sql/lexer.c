@@ -135,7 +135,7 @@ static bool has_backslashes(const Lexer *lexer, TokenKind kind, const char *star
 static const char *quote_end(const Lexer *lexer, const char *at, bool backslashes) {
     char quote = *at++;
     while (at < lexer->end) {
-        if (*at == quote && peek(lexer, at, 1) != quote)
+        if (*at == quote && peek(lexer, at, 1) != (unsigned char)quote)
             return at + 1;
         bool pair = *at == quote || (backslashes && *at == '\\' && at + 1 < lexer->end);
         at += pair ? 2 : stride(lexer, at);

@@ -88,8 +88,11 @@ static Node *read_names(Parser *parser) {
     Node *first = NULL;
     if (!parser_accept(parser, "("))
         return NULL;
-    for (Node **tail = &first; !first || parser_accept(parser, ","); tail = &(*tail)->next)
+    Node **tail = &first;
+    do {
         *tail = parser_node(parser, NODE_COLUMN, parser_take_name(parser));
+        tail = &(*tail)->next;
+    } while (parser_accept(parser, ","));
     parser_expect(parser, ")");
     return first;
 }
@@ -187,9 +190,13 @@ static Query *read_select(Parser *parser) {
     Query *query = PARSER_NEW(parser, Query);
     parser_expect(parser, "SELECT");
     read_select_list(parser, query);
-    if (!parser_accept(parser, "FROM DUAL") && parser_accept(parser, "FROM"))
-        for (From **tail = &query->from; !query->from || parser_accept(parser, ","); tail = &(*tail)->next)
-            *tail = read_joins(parser);
+    if (!parser_accept(parser, "FROM DUAL") && parser_accept(parser, "FROM")) {
+        From *last = query->from = read_joins(parser);
+        while (parser_accept(parser, ",")) {
+            last->next = read_joins(parser);
+            last = last->next;
+        }
+    }
     if (parser_accept(parser, "WHERE"))
         query->where = read_expression(parser);
     if (parser_accept(parser, "GROUP BY")) {

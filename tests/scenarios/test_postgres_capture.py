@@ -25,7 +25,8 @@ def test_publishing_never_fails_the_applications_updates(source, target, task):
         "indexed": "(id int PRIMARY KEY, n int NOT NULL UNIQUE);"
         "ALTER TABLE indexed REPLICA IDENTITY USING INDEX indexed_n_key",
         "computed": "(id int, n int, twice int GENERATED ALWAYS AS (id * 2) STORED)",
-        "computed_key": "(id int, n int, k int GENERATED ALWAYS AS (id * 2) STORED UNIQUE NOT NULL);"
+        "computed_key": "(id int, n int, k int GENERATED ALWAYS AS (id * 2) STORED "
+        "UNIQUE NOT NULL);"
         "ALTER TABLE computed_key REPLICA IDENTITY USING INDEX computed_key_k_key",
     }
     for name, definition in tables.items():
@@ -148,7 +149,8 @@ def test_the_applications_own_messages_are_passed_over(source, target, task):
     task.stream()
     source.execute(
         "INSERT INTO t VALUES (1);"
-        "SELECT pg_logical_emit_message(true, 'outbox', 'x'), pg_logical_emit_message(false, '', '');"
+        "SELECT pg_logical_emit_message(true, 'outbox', 'x'), "
+        "pg_logical_emit_message(false, '', '');"
         "INSERT INTO t VALUES (2)"
     )
     task.wait()

@@ -43,7 +43,8 @@ def test_keys_of_every_kind(source, target, new_task):
     task.stream()
     for table in tables:
         source.execute(
-            f"UPDATE {table} SET n = -n WHERE n % 3 = 0; UPDATE {table} SET h = 'a' WHERE n % 5 = 0;"
+            f"UPDATE {table} SET n = -n WHERE n % 3 = 0;"
+            f"UPDATE {table} SET h = 'a' WHERE n % 5 = 0;"
             f"DELETE FROM {table} WHERE n % 7 = 0"
         )
     task.wait()

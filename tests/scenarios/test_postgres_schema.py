@@ -117,7 +117,8 @@ def test_rows_stay_hidden_until_cutover(source, target, task):
         "CREATE TABLE notes (id int PRIMARY KEY); INSERT INTO notes VALUES (1), (2)",
         "ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
         "CREATE POLICY first ON notes USING (id = 1); GRANT SELECT ON notes TO guest",
-        "CREATE FUNCTION peek() RETURNS bigint SECURITY DEFINER RETURN (SELECT count(*) FROM notes)",
+        "CREATE FUNCTION peek() RETURNS bigint SECURITY DEFINER "
+        "RETURN (SELECT count(*) FROM notes)",
         "ALTER FUNCTION peek() OWNER TO guest",
     )
     task.stream()

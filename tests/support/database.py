@@ -35,7 +35,7 @@ class Session:
         """Returns the rows of the first result as a list of tuples of Python values."""
         with self.driver.cursor() as cursor:
             cursor.execute(sql, parameters or None)
-            return list(cursor.fetchall()) if cursor.description else []
+            return [] if cursor.description is None else list(cursor.fetchall())
 
     def column(self, sql, *parameters):
         return [value for (value,) in self.query(sql, *parameters)]
