@@ -22,12 +22,13 @@ def until_caught_up(source: Database, target: Database) -> str:
     return rowlift("run --until caught-up", source, target)
 
 
-def pgloader(source: Database, target: Database) -> str:
-    return f"pgloader --root-dir $PWD {source.url} {target.url}"
+def pgloader(source: Database, target: Database, options: str = "") -> str:
+    # Its default heap of 1 GB runs out on this data.
+    return f"pgloader --dynamic-space-size 8192 --root-dir $PWD {options} {source.url} {target.url}"
 
 
 def pgloader_tuned(source: Database, target: Database) -> str:
-    return pgloader(source, target) + " --with 'prefetch rows = 10000'"
+    return pgloader(source, target, "--with 'prefetch rows = 10000'")
 
 
 def mydumper(source: Database, target: Database) -> str:

@@ -3,6 +3,8 @@
 #include "engine/mapping.h"
 #include "model/normal.h"
 
+#include <stdlib.h>
+
 typedef struct {
     Target *target;
     const Table *table;
@@ -157,7 +159,42 @@ static bool replace_updates(const Net *net, GError **error) {
            write_deletes(net, net->updates, error);
 }
 
+typedef struct {
+    uint64_t rank;
+    void *row;
+} Ranked;
+
+/* Orders most keys roughly as an index would. Nothing but speed depends on it. */
+static uint64_t rank_of(Value value, TypeKind kind) {
+    uint64_t rank = 0;
+    for (int64_t i = 0; kind == TYPE_INTEGER && i < value.size; i++)
+        rank = rank * 10 + (uint8_t)(value.data[i] - '0');
+    for (int64_t i = 0; kind != TYPE_INTEGER && i < (int64_t)sizeof rank; i++)
+        rank = rank << 8 | (i < value.size ? (uint8_t)value.data[i] : 0);
+    return rank;
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    uint64_t left = ((const Ranked *)a)->rank, right = ((const Ranked *)b)->rank;
+    return (left > right) - (left < right);
+}
+
+/* In key order, the target visits each page once rather than at random. */
+static void order_by_key(const Table *table, GPtrArray *rows) {
+    if (!table->key->len || rows->len < 2)
+        return;
+    guint column = table_key_column(table, 0);
+    g_autofree Ranked *ranked = g_new(Ranked, rows->len);
+    EACH (Value, row, rows)
+        ranked[row_at] = (Ranked){rank_of(row[column], table_column(table, column)->type.kind), row};
+    qsort(ranked, rows->len, sizeof *ranked, compare_ranks);
+    for (guint i = 0; i < rows->len; i++)
+        rows->pdata[i] = ranked[i].row;
+}
+
 static bool write_all(const Net *net, GError **error) {
+    order_by_key(net->table, net->deletes);
+    order_by_key(net->table, net->updates);
     if (!write_deletes(net, net->deletes, error))
         return false;
     if (!write_updates(net, error)) {

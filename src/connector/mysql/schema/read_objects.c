@@ -153,13 +153,15 @@ void order_views(Catalog *catalog) {
 /* The server lists only what the user has a right on, and says nothing of the rest. */
 static void remark_hidden_programs(Reading *reading, const char *schema) {
     const GPtrArray *rights = reading->rights;
+    bool has_proc_table = reading->connection->is_mariadb || reading->connection->version < 80000;
     if (!rights_include(rights, "EVENT", schema, NULL))
         reading_miss(reading, "events", schema, "*",
                      "the source's user needs EVENT on the database to see if it has any");
     if (!rights_include(rights, "EXECUTE", schema, NULL) &&
         !rights_include(rights, "ALTER ROUTINE", schema, NULL) &&
         !rights_include(rights, "SHOW_ROUTINE", NULL, NULL) &&
-        !rights_include(rights, "SELECT", "mysql", "proc"))
+        !rights_include(rights, "SELECT", NULL, NULL) &&
+        !(has_proc_table && rights_include(rights, "SELECT", "mysql", "proc")))
         reading_miss(reading, "routines", schema, "*",
                      "the source's user needs EXECUTE on the database to see if it has any");
     EACH (Table, table, reading->catalog->tables) {
