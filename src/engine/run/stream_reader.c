@@ -3,7 +3,7 @@
 #include "engine/run/stream.h"
 
 enum {
-    BATCH_BYTES = 20 << 20,
+    BATCH_BYTES = 30 << 20,
     /* Past this a batch is cut inside a source transaction, and the target's stays open. */
     SPLIT_BYTES = BATCH_BYTES + BATCH_BYTES / 4,
     /* What a change costs beside its rows, by the time it is folded and written */
@@ -15,6 +15,8 @@ enum {
 
 static const double ACKNOWLEDGE_SECONDS = 0.5, STEADY_BATCH_SECONDS = 0.02, BACKLOG_BATCH_SECONDS = 1,
                     SPOOL_BATCH_SECONDS = 0.25;
+/* So many empty polls in a row mean that the source is not about to send more. */
+enum { POLLS_IN_A_LULL = 15 };
 
 typedef struct {
     Streamer *streamer;
@@ -28,6 +30,7 @@ typedef struct {
     gint64 first_end_time; /* and first did so at this time. */
     gint64 next_acknowledgement;
     guint changes_read;
+    guint empty_polls;
 } LogReader;
 
 static bool acknowledge_if_due(LogReader *reader, GError **error) {
@@ -86,7 +89,7 @@ static size_t batch_bytes(const Batch *batch) {
     return arena_size(batch->arena) + batch->changes->len * (size_t)CHANGE_OVERHEAD;
 }
 
-static bool batch_is_due(const LogReader *reader, bool stream_is_idle) {
+static bool batch_is_due(const LogReader *reader) {
     Run *run = reader->run;
     if (batch_bytes(reader->batch) >= BATCH_BYTES)
         return true;
@@ -95,10 +98,10 @@ static bool batch_is_due(const LogReader *reader, bool stream_is_idle) {
         return false;
     double age = seconds_since(reader->first_end_time);
     if (!point_reached(reader->batch->end, run->log_end))
-        return age > BACKLOG_BATCH_SECONDS;
+        return age > BACKLOG_BATCH_SECONDS || reader->empty_polls >= POLLS_IN_A_LULL;
     if (!run->live_groups && !run->waiters)
         return age > SPOOL_BATCH_SECONDS;
-    return stream_is_idle || age > STEADY_BATCH_SECONDS;
+    return reader->empty_polls || age > STEADY_BATCH_SECONDS;
 }
 
 static bool hold_has_moved_on(const LogReader *reader) {
@@ -189,12 +192,12 @@ static bool read_event(LogReader *reader, GError **error) {
                                  &event, error) ||
         !take_event(reader, &event, error))
         return false;
+    reader->empty_polls = event.kind == EVENT_NONE ? reader->empty_polls + 1 : 0;
     if (event.kind == EVENT_CHANGE && ++reader->changes_read % CHANGES_PER_LOOK_AROUND)
         return true;
     if (!reader->in_transaction) {
         if (!obey_hold(reader, reader->transaction, error) ||
-            (reader->has_end && batch_is_due(reader, event.kind == EVENT_NONE) &&
-             !hand_over(reader, true, error)))
+            (reader->has_end && batch_is_due(reader) && !hand_over(reader, true, error)))
             return false;
     }
     if (!acknowledge_if_due(reader, error))

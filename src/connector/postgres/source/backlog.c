@@ -6,13 +6,16 @@
 enum {
     SMALLEST_ROUND = 4 << 20,
     LARGEST_ROUND = 256 << 20, /* Its messages wait in a temporary file on the source. */
-    MOST_REREADING = 4,        /* Times the size of the round */
+    SMALLEST_WITH_OPENER = 32 << 20,
+    OPENER_MESSAGES = 60000,
+    MOST_REREADING = 4, /* Times the size of the round */
     FIRST_VERSION_THAT_ADVANCES_SLOTS = 110000,
     ROW_PREFIX_SIZE = 2 + 4,
 };
 
 bool pg_backlog_start(PgConnection *connection, const char *capture, const char *options, uint64_t from,
                       uint64_t stored, PgRound *round, GError **error) {
+    bool is_first = !round->end;
     *round = (PgRound){0};
     g_autoptr(PGresult) slot = pg_query(connection, error,
                                         "SELECT pg_current_wal_flush_lsn(), restart_lsn, confirmed_flush_lsn "
@@ -25,7 +28,9 @@ bool pg_backlog_start(PgConnection *connection, const char *capture, const char 
     uint64_t end = MIN(flushed, from + LARGEST_ROUND);
     if (end < from + SMALLEST_ROUND || restart + MOST_REREADING * (end - from) < from)
         return true;
-    *round = (PgRound){end, end == flushed};
+    /* A short round keeps the target busy while the whole is decoded. It vouches for no place. */
+    bool is_opener = is_first && end >= from + SMALLEST_WITH_OPENER;
+    *round = is_opener ? (PgRound){from} : (PgRound){end, end == flushed};
 
     g_autofree char *stored_text = pg_lsn_format(stored);
     g_autofree char *end_text = pg_lsn_format(end);
@@ -34,9 +39,9 @@ bool pg_backlog_start(PgConnection *connection, const char *capture, const char 
         sql_append(sql, DIALECT_POSTGRES, "SELECT pg_replication_slot_advance(%L, %L);", capture,
                    stored_text);
     sql_append(sql, DIALECT_POSTGRES,
-               "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes(%L, %L, NULL, %s)) "
+               "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes(%L, %L, nullif(%d, 0), %s)) "
                "TO STDOUT (FORMAT binary)",
-               capture, end_text, options);
+               capture, end_text, is_opener ? OPENER_MESSAGES : 0, options);
     return PQsendQuery(connection->pq, sql->str) || pg_fail(connection, error);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
 } PgRound;
 
 /* Starts a round that has all commits from `from` on, and perhaps earlier ones. Its messages then come as the
- * rows of a COPY. The server may first discard the log before `stored`. `options` are pgoutput's, as SQL. */
+ * rows of a COPY. The server may first discard the log before `stored`. `options` are pgoutput's, as SQL.
+ * `round` holds the one before it, or zeros. */
 bool pg_backlog_start(PgConnection *connection, const char *capture, const char *options, uint64_t from,
                       uint64_t stored, PgRound *round, GError **error);
 
