@@ -34,23 +34,24 @@ class Rowlift(Follower):
 
 
 class Subscription(Follower):
-    """PostgreSQL's logical replication, in binary format. It commits asynchronously by default."""
+    """PostgreSQL's logical replication. By default it sends text, and commits asynchronously."""
 
-    def __init__(self, source: Database, target: Database) -> None:
-        super().__init__("native logical replication", source, target)
+    def __init__(self, source: Database, target: Database, binary: bool) -> None:
+        super().__init__("native subscription" + ", binary" * binary, source, target)
+        slot = "native_binary" if binary else "native_text"
         shell(f"pg_dump --schema-only {source.url} | psql --quiet --no-psqlrc {target.url}")
-        source.execute(f"CREATE PUBLICATION native FOR TABLE {', '.join(source.tables())}")
+        source.execute(f"CREATE PUBLICATION {slot} FOR TABLE {', '.join(source.tables())}")
         target.execute(
             # Otherwise a worker may wait five seconds before it starts.
             "ALTER SYSTEM SET wal_retrieve_retry_interval = '10ms'",
             "SELECT pg_reload_conf()",
-            f"CREATE SUBSCRIPTION native CONNECTION '{source.url}' PUBLICATION native "
-            "WITH (binary = true)",
+            f"CREATE SUBSCRIPTION native CONNECTION '{source.url}' PUBLICATION {slot} "
+            f"WITH (binary = {binary}, slot_name = '{slot}')",
         )
         ready = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
         eventually(lambda: target.value(ready), "the first copy", timeout=600)
         target.execute("ALTER SUBSCRIPTION native DISABLE", "ANALYZE")
-        active = "SELECT active FROM pg_replication_slots WHERE slot_name = 'native'"
+        active = f"SELECT active FROM pg_replication_slots WHERE slot_name = '{slot}'"
         eventually(lambda: not source.value(active), "the subscription to stop")
 
     def catch_up(self) -> Measurement:
@@ -105,8 +106,11 @@ def on_postgres(
             source = stack.enter_context(server("postgres", log=True)).create_database("shop")
             create(source)
             source.execute("CREATE TABLE last_commit (id int PRIMARY KEY)")
-            kinds = [Subscription, Rowlift] if plan.peers else [Rowlift]
-            followers: list[Follower] = [kind(source, new_target(stack, source)) for kind in kinds]
+            followers: list[Follower] = [
+                Subscription(source, new_target(stack, source), binary)
+                for binary in ((True, False) if plan.peers else ())
+            ]
+            followers.append(Rowlift(source, new_target(stack, source)))
             write(source)
             source.execute("SET synchronous_commit = on", "INSERT INTO last_commit VALUES (1)")
             yield from race(followers[::-1], source.tables())
