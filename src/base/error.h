@@ -11,6 +11,7 @@ typedef enum {
     ERROR_REFUSED,   /* The answer is no: a failed precheck, a time-out. */
     ERROR_CLASH,     /* The target refused a duplicate in a unique index. */
     ERROR_MISFIT,    /* The target can't hold a value. */
+    ERROR_GAP,       /* The source is the task's own, but its log no longer has all that the task needs. */
     ERROR_DEPOSED,   /* Another process owns the task now, or the task is gone. */
 } ErrorCode;
 

@@ -8,6 +8,7 @@
 #include "connector/endpoint.h"
 #include "connector/finding.h"
 #include "connector/reader.h"
+#include "model/revision.h"
 
 typedef enum {
     EVENT_NONE,     /* Nothing came in time. */
@@ -15,7 +16,13 @@ typedef enum {
     EVENT_CHANGE,   /* `change` */
     EVENT_COMMIT,   /* `point`: everything before it has now been delivered. */
     EVENT_PROGRESS, /* `point`: the same, between transactions. An idle stream reaches every `probe` point. */
-    EVENT_DDL,      /* `text` says what happened to a captured table (`change.table`), other than TRUNCATE. */
+    /* The schema is no longer the catalog's, as `text` says: the statement, where the log has it. Either a
+     * captured table has changed (`change.table`), and this stream delivers nothing more for it; or, with no
+     * table, something else has, such as a new table that the filter takes. The engine may go on reading, or
+     * revise the task from the last checkpoint. Each table is reported once. */
+    EVENT_DDL,
+    EVENT_LOSS, /* The same, for a table whose rows changed in a way that the log doesn't give: it is read
+                   again. */
 } EventKind;
 
 typedef struct {
@@ -29,8 +36,8 @@ typedef struct {
 typedef struct Stream Stream;
 
 /* Committed transactions, whole and in commit order, for the catalog's tables. Work that was rolled back
- * never shows. Whatever changes a captured table and can't be delivered as rows is EVENT_DDL or an error,
- * before the stream passes a barrier taken after it. */
+ * never shows. Whatever changes a captured table and can't be delivered as rows is EVENT_DDL or EVENT_LOSS,
+ * before any later change to that table, and before the stream passes a barrier taken after it. */
 typedef struct {
     /* Waits up to `timeout_ms` for one event. Its rows go in `arena`, which may be another at each call. */
     bool (*next)(Stream *stream, Arena *arena, int timeout_ms, Event *event, GError **error);
@@ -92,13 +99,36 @@ typedef struct {
 
     /* Starts keeping the log, and returns the first checkpoint. Every later read sees all that lies before
      * it. Fails with ERROR_TRANSIENT if a table has changed since the catalog was read. Safe to repeat. */
-    char *(*attach)(Source *source, const char *capture, const Catalog *catalog, GError **error);
+    char *(*attach)(Source *source, const char *capture, Catalog *catalog, GError **error);
+
+    /* Sets revision->after as read_catalog would, and relates the tables that it can; the engine relates the
+     * rest by name. Changes nothing. `after` holds, in attributes, whatever a stream from `checkpoint` needs
+     * in order to report none of the DDL so far, to give older rows of intact tables in their new form, and
+     * to pass over those of other tables; any later MOMENT_LOGGED snapshot has all that it passes over. The
+     * checkpoint may lie before the DDL of earlier revisions too. It may fail with ERROR_GAP. */
+    bool (*revise)(Source *source, const char *capture, TableFilter filter, const char *checkpoint,
+                   Revision *revision, GError **error);
+
+    /* Optional. After `revise`, does for the new catalog what `attach` did for the first. The catalog is
+     * stored before both calls, for `detach`, and again after them, with any attributes they add. A table
+     * that has changed again is no failure: the stream reports it. Safe to repeat. */
+    bool (*reattach)(Source *source, const char *capture, Catalog *catalog, GError **error);
+
+    /* Optional. For a server whose `identify` is not the task's `identity`: if it has taken over from that
+     * one, and its history holds the checkpoint, the same place in its own log. Its points then can't be
+     * compared with earlier ones. Otherwise it fails with ERROR_REFUSED. `catalog` is as for `open_stream`.
+     */
+    char *(*relocate)(Source *source, const char *identity, const Catalog *catalog, const char *checkpoint,
+                      GError **error);
 
     /* Undoes `attach`, or any part of it, ending a stream that still runs. Safe to repeat. */
     bool (*detach)(Source *source, const char *capture, const Catalog *catalog, GError **error);
 
-    /* Takes the stream over from any other process. Fails if the log no longer reaches the checkpoint. */
-    Stream *(*open_stream)(Source *source, const char *capture, const Catalog *catalog,
+    /* Takes the stream over from any other process. If the log has lost changes, this or `next` fails with
+     * ERROR_GAP, and the engine detaches, attaches and reads all again. A source that has gone back in time,
+     * or has another history, gives ERROR_FAILED, since the target may then have the only copy of some rows.
+     */
+    Stream *(*open_stream)(Source *source, const char *capture, const Catalog *catalog, TableFilter filter,
                            const char *checkpoint, GError **error);
 
     /* A point after every commit so far, which a stream reaches promptly with no further writes. */

@@ -8,6 +8,7 @@
 #include "connector/endpoint.h"
 #include "connector/finding.h"
 #include "connector/reader.h"
+#include "model/revision.h"
 
 typedef enum {
     TARGET_SILENCES_TRIGGERS = 1 << 0,     /* A writer's statements fire no triggers, */
@@ -50,8 +51,39 @@ typedef struct {
     bool (*check)(Target *target, const Catalog *catalog, GPtrArray *findings, GError **error);
 
     /* Runs in a transaction, which an engine that commits on DDL ends and begins again. Safe to repeat: what
-     * exists already is no error. After ERROR_FAILED or ERROR_CLASH the transaction goes on without it. */
+     * exists already is no error, unless the step is `once`. Rows that break it give ERROR_CLASH or
+     * ERROR_MISFIT. After those or ERROR_FAILED, the transaction goes on without it. */
     bool (*run_step)(Target *target, const Step *step, GError **error);
+
+    /* Adds the steps that take the target from the plan of revision->before to that of `after`. Changes
+     * nothing. They run in order, each exactly once, while nothing else writes. Afterwards:
+     * - tables that are gone are dropped, and all others have their new names;
+     * - an `unchanged` table has had no step, unless it is also `rebuilt`;
+     * - any other that is not `rebuilt` (it is intact, and has all its indexes) is as `after` would have
+     * built it up to STAGE_STATISTICS, through its STAGE_ALTER steps, and its older rows have the `fills`;
+     * - a new or `rebuilt` one is empty, as after STAGE_CREATE, through its STAGE_REBUILD steps. If it
+     * `has_rows`, the old table has its name, and the new one its table_aside_name. Otherwise no aside table
+     * is left from an earlier revision, and any old table is dropped;
+     * - other objects are as after STAGE_CREATE, and those of STAGE_DEPENDENTS are as in `after` or absent.
+     * The engine runs that stage again. A table with STAGE_ALTER steps also gets STAGE_REBUILD steps after
+     * them. Those take over if its rows make one of the first fail (ERROR_CLASH or ERROR_MISFIT), as when the
+     * DDL is ahead of the stream. Steps that drop a table have the kind "drop table", and the table's label
+     * as their name; those that rename one, "rename table"; and those that only add or drop indexes other
+     * than the key's, "index". */
+    bool (*plan_revision)(Target *target, Revision *revision, GError **error);
+
+    /* Optional, for an engine that commits on DDL. Text that changes when a `once` step takes effect, such as
+     * the definition of its table. After a crash, it tells whether the step has run. */
+    char *(*step_evidence)(Target *target, const Step *step, GError **error);
+
+    /* As a step: if the table has an aside, that takes its place at once, and the old one is dropped. The
+     * views on it may go with it. */
+    bool (*swap_table)(Target *target, const Table *table, GError **error);
+
+    /* Optional, between equal engines. Outside a transaction, it brings up to date the data that is in no
+     * table and no log, such as large objects. It is called after the load, and again while writes are
+     * stopped. */
+    bool (*carry_loose_data)(Target *target, const Access *source, const Catalog *catalog, GError **error);
 
     /* As a step: drops the table if it exists, with the views on it; or just empties it, quickly. */
     bool (*drop_table)(Target *target, const Table *table, GError **error);

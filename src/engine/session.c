@@ -50,8 +50,7 @@ bool session_load_catalog(Session *session, GError **error) {
 }
 
 Catalog *session_read_catalog(const Session *session, const GPtrArray *rules, GError **error) {
-    return session->source->functions->read_catalog(
-        session->source, (TableFilter){rules_take, rules, rules_name_schema}, error);
+    return session->source->functions->read_catalog(session->source, rules_filter(rules), error);
 }
 
 static bool check_type_columns(const Rule *rule, const Catalog *catalog, GError **error) {

@@ -36,6 +36,10 @@ Catalog *session_read_catalog(const Session *session, const GPtrArray *rules, GE
  */
 bool session_choose_types(const Session *session, GPtrArray *changed, GError **error);
 
+static inline TableFilter rules_filter(const GPtrArray *rules) {
+    return (TableFilter){rules_take, rules, rules_name_schema};
+}
+
 /* More connections. The target has joined that epoch, unless it is 0. */
 Source *task_open_source(const Task *task, Cancel *cancel, GError **error);
 Target *task_open_target(const Task *task, Cancel *cancel, int64_t epoch, GError **error);

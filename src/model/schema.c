@@ -117,6 +117,7 @@ Partition *table_add_partition(Table *table, const char *name) {
 Table *table_add_target(Table *table, const char *schema, const char *name) {
     Table *target = table->target = shape_new(&table_shape);
     target->id = table->id;
+    target->number = table->number;
     target->schema = g_strdup(schema);
     target->name = g_strdup(name);
     target->estimated_rows = table->estimated_rows;

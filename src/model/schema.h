@@ -130,7 +130,9 @@ typedef struct Table Table;
 
 /* A partitioned table is one Table. A table that others inherit from holds only its own rows. */
 struct Table {
-    int id; /* Its place in the catalog. A target table has the id of its source. */
+    int id;     /* Its place in the catalog. A target table has the id and the number of its source. */
+    int number; /* Set by the engine, before a target plans: it stays the table's for as long as the task
+                   lasts. */
     char *schema;
     char *name;
     GPtrArray *columns; /* Column */
@@ -206,6 +208,11 @@ typedef enum {
     STAGE_DEPENDENTS, /* Once all tables are live: views, and the rest that can't disturb the stream */
     STAGE_FINISH,     /* At cutover, while writes are stopped, so be quick: foreign keys, triggers, owners */
     STAGE_VALIDATE,   /* After cutover, beside the application: what takes long */
+
+    /* Only in a Revision */
+    STAGE_REVISE,  /* It runs whatever becomes of the tables. */
+    STAGE_ALTER,   /* For one table, unless that is rebuilt */
+    STAGE_REBUILD, /* For one table, if that is new or rebuilt */
 } Stage;
 
 /* What a target runs to build a part of the schema. Steps of a stage run in the order they were added. */
@@ -218,6 +225,7 @@ typedef struct {
     char
         *undo_sql; /* For STAGE_FINISH: removes what would disturb the stream. It succeeds if that is gone. */
     bool optional; /* If the target rejects it, the object is left behind and the task goes on. */
+    bool once;     /* In a Revision: it is never repeated, so what exists already is an error. */
     Attributes *attributes;
 } Step;
 

@@ -68,7 +68,7 @@ SHAPE(check, F(TEXT, name), F(TEXT, expression), F(FLAG, not_validated), F(MAP, 
 SHAPE(partition, F(TEXT, name), F(TEXTS, from), F(TEXTS, values), F(FLAG, is_default), F(MAP, attributes));
 #undef STRUCT
 #define STRUCT Table
-SHAPE(table, F(INT, id), F(TEXT, schema), F(TEXT, name), OF(LIST, columns, column), F(INTS, key),
+SHAPE(table, F(INT, id), F(INT, number), F(TEXT, schema), F(TEXT, name), OF(LIST, columns, column), F(INTS, key),
       OF(LIST, indexes, index), OF(LIST, foreign_keys, foreign_key), OF(LIST, checks, check),
       F(INT, partition_method), OF(LIST, partition_key, part), OF(LIST, partitions, partition),
       F(TEXT, comment), F(FLAG, unlogged), F(INT64, estimated_rows), F(INT64, estimated_bytes),
@@ -92,7 +92,7 @@ SHAPE(role, F(TEXT, name), F(FLAG, can_log_in), F(MAP, attributes));
 #undef STRUCT
 #define STRUCT Step
 SHAPE(step, F(INT, stage), F(INT, table), F(TEXT, kind), F(TEXT, name), F(TEXT, sql), F(TEXT, undo_sql),
-      F(FLAG, optional), F(MAP, attributes));
+      F(FLAG, optional), F(FLAG, once), F(MAP, attributes));
 #undef STRUCT
 #define STRUCT Remark
 SHAPE(remark, F(INT, level), F(TEXT, kind), F(TEXT, name), F(TEXT, reason), F(TEXT, definition));

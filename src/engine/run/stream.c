@@ -38,7 +38,8 @@ Streamer *streamer_start(Run *run, GError **error) {
     if (!(streamer->target = task_open_target(run->task, run->cancel, run->epoch, error)) ||
         !position_load(streamer->target, &streamer->position, error) ||
         !(streamer->stream = source->functions->open_stream(
-              source, run->session.record.capture, run_catalog(run), streamer->position.checkpoint, error)))
+              source, run->session.record.capture, run_catalog(run), rules_filter(run->session.record.rules),
+              streamer->position.checkpoint, error)))
         return NULL;
     EACH (Group, group, run->groups)
         group->spooled = streamer->position.sequence;

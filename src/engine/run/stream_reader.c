@@ -166,6 +166,7 @@ static bool take_event(LogReader *reader, Event *event, GError **error) {
     Batch *batch = reader->batch;
     switch (event->kind) {
     case EVENT_NONE: return true;
+    case EVENT_LOSS:
     case EVENT_DDL: return stop_at_ddl(reader, event, error);
     case EVENT_CHANGE: return add_change(reader, &event->change, error);
     case EVENT_BEGIN:

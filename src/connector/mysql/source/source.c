@@ -92,7 +92,7 @@ static bool add_gtids(MyConnection *connection, MyPlace *place, GError **error) 
     return true;
 }
 
-static char *attach(Source *source, const char *capture, const Catalog *catalog, GError **error) {
+static char *attach(Source *source, const char *capture, Catalog *catalog, GError **error) {
     MyConnection *connection = connection_of(source);
     g_auto(MyPlace) place = {0};
     bool found = my_visible_place(connection, catalog->tables, &place, error) &&
@@ -113,7 +113,7 @@ static bool detach(Source *source, const char *capture, G_GNUC_UNUSED const Cata
 }
 
 static Stream *open_stream(Source *source, const char *capture, const Catalog *catalog,
-                           const char *checkpoint, GError **error) {
+                           G_GNUC_UNUSED TableFilter filter, const char *checkpoint, GError **error) {
     return my_stream_open(&connection_of(source)->access, capture, catalog, checkpoint, error);
 }
 

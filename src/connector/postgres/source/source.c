@@ -59,7 +59,7 @@ static GPtrArray *source_read_sequences(Source *source, const Catalog *catalog, 
     return postgres_read_source_sequences(connection_of(source), catalog, error);
 }
 
-static char *source_attach(Source *source, const char *capture, const Catalog *catalog, GError **error) {
+static char *source_attach(Source *source, const char *capture, Catalog *catalog, GError **error) {
     return pg_capture_attach(connection_of(source), capture, catalog, error);
 }
 
@@ -68,7 +68,7 @@ static bool source_detach(Source *source, const char *capture, const Catalog *ca
 }
 
 static Stream *source_open_stream(Source *source, const char *capture, const Catalog *catalog,
-                                  const char *checkpoint, GError **error) {
+                                  G_GNUC_UNUSED TableFilter filter, const char *checkpoint, GError **error) {
     return pg_stream_open(&connection_of(source)->access, capture, catalog, checkpoint, error);
 }
 
