@@ -29,5 +29,7 @@ bool verb_wait(Command *command, GError **error);
 bool verb_status(Command *command, GError **error);
 bool verb_verify(Command *command, GError **error);
 bool verb_resync(Command *command, GError **error);
+bool verb_skip(Command *command, GError **error);
+bool verb_replace(Command *command, GError **error);
 bool verb_cutover(Command *command, GError **error);
 bool verb_release(Command *command, GError **error);

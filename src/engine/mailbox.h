@@ -4,9 +4,11 @@
 
 #define MAILBOX_PREFIX "request/"
 
-/* Done once every table is live and the stream has passed "point". */
+/* Done once every table is live and the stream has passed "point" in the log of that "source". */
 #define REQUEST_WAIT "wait"
-/* Done once the "tables" (ids) have been compared, corrected, and are live again. */
+/* Done once a revision that began after it has ended. */
+#define REQUEST_REVISE "revise"
+/* Done once the "tables" (numbers) have been compared, corrected, and are live again. */
 #define REQUEST_RESYNC "resync"
 /* Posted, held, advancing (the asker adds "point"), arrived: the stream stands at exactly that point until
  * the request is removed, or for a few seconds at most. */

@@ -10,17 +10,43 @@ Target *task_open_target(const Task *task, Cancel *cancel, int64_t epoch, GError
                                                                                : NULL;
 }
 
+/* NULL, perhaps with no error, if the source can't go on from where the task's own left off. */
+static char *relocate(const Session *session, GError **error) {
+    Source *source = session->source;
+    const TaskRecord *record = &session->record;
+    Position position;
+    if (!source->functions->relocate || record->one_off || record->phase <= TASK_ATTACHING ||
+        !position_load(session->target, &position, error))
+        return NULL;
+    g_autofree char *checkpoint = position.checkpoint;
+    g_autoptr(Catalog) catalog = state_load_catalog(session->target, error);
+    return catalog ? source->functions->relocate(source, record->source_identity, catalog, checkpoint, error)
+                   : NULL;
+}
+
 bool session_refresh(Session *session, GError **error) {
     if (!task_record_load(session->target, &session->record, error))
         return false;
     if (session->record.phase == TASK_NONE || !session->source)
         return true;
-    g_autofree char *identity = session->source->functions->identify(session->source, error);
-    if (!identity || g_str_equal(identity, session->record.source_identity))
+    g_free(session->source_identity);
+    g_clear_pointer(&session->relocated, g_free);
+    const char *identity = session->source_identity =
+        session->source->functions->identify(session->source, error);
+    if (!identity || g_str_equal(identity, session->record.source_identity) || session->task->new_source)
         return identity != NULL;
-    fail(error, ERROR_REFUSED, "%s is not the source of task \"%s\", which was started from %s",
-         session->task->source->label, session->task->name, session->record.source_label);
-    return error_hint(error, "use the task's own source, or start another task with --name");
+    g_autoptr(GError) cause = NULL;
+    if ((session->relocated = relocate(session, &cause)))
+        return true;
+    if (cause && !error_is(cause, ERROR_REFUSED)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    fail(error, ERROR_REFUSED, "%s is not the source of task \"%s\", which was started from %s%s%s",
+         session->task->source->label, session->task->name, session->record.source_label, cause ? ": " : "",
+         cause ? cause->message : "");
+    return error_hint(error, "use the task's own source, or start another task with --name; if it was "
+                             "restored or upgraded, `rowlift run --new-source` makes the target equal to it");
 }
 
 bool session_open(Session *session, const Task *task, Cancel *cancel, GError **error) {
@@ -33,6 +59,8 @@ void session_clear(Session *session) {
     g_clear_pointer(&session->source, source_close);
     g_clear_pointer(&session->target, target_close);
     g_clear_pointer(&session->catalog, catalog_free);
+    g_clear_pointer(&session->source_identity, g_free);
+    g_clear_pointer(&session->relocated, g_free);
     task_record_clear(&session->record);
 }
 
@@ -49,8 +77,9 @@ bool session_load_catalog(Session *session, GError **error) {
     return (session->catalog = state_load_catalog(session->target, error)) != NULL;
 }
 
-Catalog *session_read_catalog(const Session *session, const GPtrArray *rules, GError **error) {
-    return session->source->functions->read_catalog(session->source, rules_filter(rules), error);
+Catalog *session_read_catalog(const Session *session, GError **error) {
+    return session->source->functions->read_catalog(
+        session->source, (TableFilter){rules_take, session->task->rules, rules_name_schema}, error);
 }
 
 static bool check_type_columns(const Rule *rule, const Catalog *catalog, GError **error) {
@@ -67,30 +96,31 @@ static bool check_type_columns(const Rule *rule, const Catalog *catalog, GError 
     return true;
 }
 
-bool session_choose_types(const Session *session, GPtrArray *changed, GError **error) {
-    EACH (Rule, rule, session->task->rules)
-        if (!check_type_columns(rule, session->catalog, error))
+bool rules_check_types(const GPtrArray *rules, const Catalog *catalog, GError **error) {
+    EACH (Rule, rule, rules)
+        if (!check_type_columns(rule, catalog, error))
             return false;
-    bool equal_engines = g_str_equal(session->catalog->engine, session->target->engine);
-    EACH (Table, table, session->catalog->tables) {
-        const Rule *rule = rules_find(session->task->rules, table->schema, table->name);
-        bool differs = false;
-        EACH (Column, column, table->columns) {
-            const char *type = rule ? attribute_get(rule->types, column->name) : NULL;
-            differs |= g_strcmp0(type, column->type_override) != 0;
-            g_free(column->type_override);
-            column->type_override = g_strdup(type);
-            column->native = equal_engines && !type;
-        }
-        if (differs && changed)
-            g_ptr_array_add(changed, table);
-    }
     return true;
+}
+
+void catalog_choose_types(const Catalog *catalog, const GPtrArray *rules, const char *target_engine) {
+    bool equal_engines = g_str_equal(catalog->engine, target_engine);
+    EACH (Table, table, catalog->tables) {
+        const Rule *rule = rules_find(rules, table->schema, table->name);
+        EACH (Column, column, table->columns) {
+            column->type_override = g_strdup(rule ? attribute_get(rule->types, column->name) : NULL);
+            column->native = equal_engines && !column->type_override;
+        }
+    }
 }
 
 bool session_plan(Session *session, GError **error) {
     g_clear_pointer(&session->catalog, catalog_free);
-    return (session->catalog = session_read_catalog(session, session->task->rules, error)) &&
-           session_choose_types(session, NULL, error) &&
-           session->target->functions->plan(session->target, session->catalog, error);
+    Catalog *catalog = session->catalog = session_read_catalog(session, error);
+    if (!catalog || !rules_check_types(session->task->rules, catalog, error))
+        return false;
+    EACH (Table, table, catalog->tables)
+        table->number = table->id;
+    catalog_choose_types(catalog, session->task->rules, session->target->engine);
+    return session->target->functions->plan(session->target, catalog, error);
 }

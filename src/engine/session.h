@@ -10,7 +10,9 @@ typedef struct {
     Source *source; /* NULL if the task names none */
     Target *target;
     TaskRecord record;
-    Catalog *catalog; /* After session_load_catalog or session_plan */
+    Catalog *catalog;      /* After session_load_catalog or session_plan */
+    char *source_identity; /* Once there is a task */
+    char *relocated;       /* If the source has taken over from the task's own: the checkpoint in its log */
 } Session;
 
 /* Connects and reads the task's record. Refuses a source that is not the task's own. */
@@ -29,16 +31,14 @@ bool session_load_catalog(Session *session, GError **error);
 /* Reads the source's schema as it is now, and has the target plan for it. */
 bool session_plan(Session *session, GError **error);
 
-/* The source's schema as it is now, for these rules. */
-Catalog *session_read_catalog(const Session *session, const GPtrArray *rules, GError **error);
+/* The source's schema as it is now, for the task's own rules. */
+Catalog *session_read_catalog(const Session *session, GError **error);
 
-/* Gives the columns the task's choice of types, and adds the tables that this changes to `changed` (or NULL).
- */
-bool session_choose_types(const Session *session, GPtrArray *changed, GError **error);
+/* Fails with ERROR_USAGE if a rule chooses a type for a column that none of its tables has. */
+bool rules_check_types(const GPtrArray *rules, const Catalog *catalog, GError **error);
 
-static inline TableFilter rules_filter(const GPtrArray *rules) {
-    return (TableFilter){rules_take, rules, rules_name_schema};
-}
+/* Gives the columns the rules' choice of types. */
+void catalog_choose_types(const Catalog *catalog, const GPtrArray *rules, const char *target_engine);
 
 /* More connections. The target has joined that epoch, unless it is 0. */
 Source *task_open_source(const Task *task, Cancel *cancel, GError **error);

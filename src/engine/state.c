@@ -37,8 +37,8 @@ bool error_from_json(const json_t *json, GError **error) {
     return json_get_text(json, "hint") && error_hint(error, "%s", json_get_text(json, "hint"));
 }
 
-const char *state_table_key(char *buffer, const char *family, int id, const char *suffix) {
-    g_snprintf(buffer, STATE_KEY_SIZE, "%s/%07d%s", family, id, suffix);
+const char *state_table_key(char *buffer, const char *family, int number, const char *suffix) {
+    g_snprintf(buffer, STATE_KEY_SIZE, "%s/%07d%s", family, number, suffix);
     return buffer;
 }
 
@@ -110,6 +110,7 @@ void task_record_clear(TaskRecord *record) {
     g_free(record->source_identity);
     g_free(record->source_label);
     g_clear_pointer(&record->rules, g_ptr_array_unref);
+    g_clear_pointer(&record->left_out, g_ptr_array_unref);
     *record = (TaskRecord){0};
 }
 
@@ -129,40 +130,107 @@ bool task_record_load(Target *target, TaskRecord *record, GError **error) {
                            g_strdup(json_get_text(json, "source_identity")),
                            g_strdup(json_get_text(json, "source_label")),
                            rules_new(),
-                           json_is_true(json_object_get(json, "releasing"))};
+                           json_is_true(json_object_get(json, "releasing")),
+                           .left_out = list_new(g_free),
+                           .revisions = (int)json_get_integer(json, "revisions"),
+                           .is_unfinished = json_is_true(json_object_get(json, "is_unfinished"))};
     size_t at;
-    json_t *rule;
-    json_array_foreach (json_object_get(json, "rules"), at, rule)
-        rules_add(record->rules, json_get_text(rule, "pattern"),
-                  json_is_true(json_object_get(rule, "excludes")));
+    const char *name;
+    json_t *item, *value;
+    json_array_foreach (json_object_get(json, "rules"), at, item) {
+        Rule *rule = rules_add(record->rules, json_get_text(item, "pattern"),
+                               json_is_true(json_object_get(item, "excludes")));
+        json_object_foreach (json_object_get(item, "types"), name, value)
+            attribute_set(&rule->types, name, json_string_value(value));
+    }
+    json_object_foreach (json_object_get(json, "changes"), name, value)
+        if (!policies_choose(&record->policies, name, json_string_value(value), error))
+            return false;
+    json_array_foreach (json_object_get(json, "left_out"), at, item)
+        g_ptr_array_add(record->left_out, g_strdup(json_string_value(item)));
     return true;
 }
 
+json_t *rules_to_json(const GPtrArray *rules) {
+    json_t *list = json_array();
+    EACH (Rule, rule, rules) {
+        json_t *types = json_object();
+        g_autoptr(GList) columns = rule->types ? g_hash_table_get_keys(rule->types) : NULL;
+        for (const GList *column = columns; column; column = column->next)
+            json_object_set_new(types, column->data, json_text(attribute_get(rule->types, column->data)));
+        json_array_append_new(list, json_pack("{so sb so}", "pattern", json_text(rule->pattern), "excludes",
+                                              rule->excludes, "types", types));
+    }
+    return list;
+}
+
 bool task_record_store(Target *target, const TaskRecord *record, GError **error) {
-    json_t *rules = json_array();
-    EACH (Rule, rule, record->rules)
-        json_array_append_new(
-            rules, json_pack("{so sb}", "pattern", json_text(rule->pattern), "excludes", rule->excludes));
+    json_t *changes = json_object(), *left_out = json_array();
+    for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
+        if (record->policies.chosen[topic])
+            json_object_set_new(changes, topic_name(topic),
+                                json_string(policy_name(record->policies.chosen[topic])));
+    EACH (char, label, record->left_out)
+        json_array_append_new(left_out, json_text(label));
     json_t *json = json_pack(
-        "{si ss sb ss so so so sb}", "format", STATE_FORMAT, "phase", task_phases[record->phase], "one_off",
-        record->one_off, "capture", record->capture, "source_identity", json_text(record->source_identity),
-        "source_label", json_text(record->source_label), "rules", rules, "releasing", record->releasing);
+        "{si ss sb ss so so so sb so so si sb}", "format", STATE_FORMAT, "phase", task_phases[record->phase],
+        "one_off", record->one_off, "capture", record->capture, "source_identity",
+        json_text(record->source_identity), "source_label", json_text(record->source_label), "rules",
+        rules_to_json(record->rules), "releasing", record->releasing, "changes", changes, "left_out",
+        left_out, "revisions", record->revisions, "is_unfinished", record->is_unfinished);
     return state_put_json(target, "task", json, error);
 }
 
-Catalog *state_load_catalog(Target *target, GError **error) {
-    g_autoptr(GPtrArray) entries =
-        target->functions->state_list(target, "catalog", "catalog", PAGE_BYTES, error);
+static bool record_takes(const void *context, const char *schema, const char *table) {
+    const TaskRecord *record = context;
+    g_autofree char *label = table_label(&(Table){.schema = (char *)schema, .name = (char *)table});
+    return rules_take(record->rules, schema, table) &&
+           !g_ptr_array_find_with_equal_func(record->left_out, label, g_str_equal, NULL);
+}
+
+static bool record_names_schema(const void *record, const char *schema) {
+    return rules_name_schema(((const TaskRecord *)record)->rules, schema);
+}
+
+TableFilter task_record_filter(const TaskRecord *record) {
+    return (TableFilter){record_takes, record, record_names_schema};
+}
+
+Catalog *state_get_catalog(Target *target, const char *key, GError **error) {
+    g_autoptr(GPtrArray) entries = target->functions->state_list(target, key, key, PAGE_BYTES, error);
     if (entries && entries->len)
         return catalog_unpack(((StateEntry *)entries->pdata[0])->value, error);
     fail(error, ERROR_FAILED, "the task's stored schema is gone");
     return NULL;
 }
 
-bool state_store_catalog(Target *target, const Catalog *catalog, GError **error) {
+bool state_put_catalog(Target *target, const char *key, const Catalog *catalog, GError **error) {
     g_autoptr(GBytes) packed = catalog_pack(catalog);
-    return target->functions->state_put(target, "catalog", g_bytes_get_data(packed, NULL),
-                                        g_bytes_get_size(packed), error);
+    return target->functions->state_put(target, key, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed),
+                                        error);
+}
+
+Catalog *state_load_catalog(Target *target, GError **error) {
+    return state_get_catalog(target, "catalog", error);
+}
+
+bool state_store_catalog(Target *target, const Catalog *catalog, GError **error) {
+    return state_put_catalog(target, "catalog", catalog, error);
+}
+
+json_t *table_record_to_json(TableRecord record) {
+    return json_pack("{ss sI so sb sb so}", "phase", table_phases[record.phase], "rows",
+                     (json_int_t)record.rows, "exact_from", point_to_json(record.exact_from), "whole",
+                     record.whole, "aside", record.aside, "settles_at", point_to_json(record.settles_at));
+}
+
+TableRecord table_record_from_json(const json_t *json) {
+    return (TableRecord){phase_from_json(table_phases, json),
+                         json_get_integer(json, "rows"),
+                         point_from_json(json_object_get(json, "exact_from")),
+                         json_is_true(json_object_get(json, "whole")),
+                         json_is_true(json_object_get(json, "aside")),
+                         point_from_json(json_object_get(json, "settles_at"))};
 }
 
 TableRecord *table_records_load(Target *target, const Catalog *catalog, GError **error) {
@@ -170,19 +238,13 @@ TableRecord *table_records_load(Target *target, const Catalog *catalog, GError *
     if (!all)
         return NULL;
     TableRecord *records = g_new0(TableRecord, catalog->tables->len + 1);
-    EACH (Table, table, catalog->tables) {
-        const json_t *json = json_object_get(all, TABLE_KEY("", table->id, "") + 1);
-        records[table->id] =
-            (TableRecord){phase_from_json(table_phases, json), json_get_integer(json, "rows"),
-                          point_from_json(json_object_get(json, "exact_from"))};
-    }
+    EACH (Table, table, catalog->tables)
+        records[table->id] = table_record_from_json(json_object_get(all, NUMBER_NAME(table->number)));
     return records;
 }
 
 bool table_record_store(Target *target, const Table *table, TableRecord record, GError **error) {
-    json_t *json = json_pack("{ss sI so}", "phase", table_phases[record.phase], "rows",
-                             (json_int_t)record.rows, "exact_from", point_to_json(record.exact_from));
-    return state_put_json(target, TABLE_KEY("table", table->id, ""), json, error);
+    return state_put_json(target, TABLE_KEY("table", table->number, ""), table_record_to_json(record), error);
 }
 
 bool position_load(Target *target, Position *position, GError **error) {

@@ -1,6 +1,7 @@
 /* What a task keeps in its target. docs/architecture.md lists the keys. */
 #pragma once
 
+#include "connector/source.h"
 #include "connector/target.h"
 #include "task/task.h"
 
@@ -27,8 +28,12 @@ typedef struct {
     char *capture;
     char *source_identity;
     char *source_label;
-    GPtrArray *rules; /* Rule, without types: those are in the catalog. */
+    GPtrArray *rules; /* Rule */
     bool releasing;   /* A `release` has begun, so the task can't run again. */
+    Policies policies;
+    GPtrArray *left_out; /* char: the labels of new tables that were ignored or skipped */
+    int revisions;
+    bool is_unfinished; /* STAGE_DEPENDENTS has not run since the last revision. */
 } TaskRecord;
 
 void task_record_clear(TaskRecord *record);
@@ -38,6 +43,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TaskRecord, task_record_clear)
 bool task_record_load(Target *target, TaskRecord *record, GError **error);
 bool task_record_store(Target *target, const TaskRecord *record, GError **error);
 
+json_t *rules_to_json(const GPtrArray *rules);
+
+/* The tables that the task takes. It points to the record. */
+TableFilter task_record_filter(const TaskRecord *record);
+
 static inline bool phase_is_retired(TaskPhase phase) {
     return phase == TASK_VALIDATING || phase == TASK_RETIRED;
 }
@@ -46,6 +56,9 @@ static inline bool phase_is_cutover(TaskPhase phase) {
     return phase == TASK_FENCING || phase == TASK_FINISHING;
 }
 
+/* The task's own, and any by its key. */
+Catalog *state_get_catalog(Target *target, const char *key, GError **error);
+bool state_put_catalog(Target *target, const char *key, const Catalog *catalog, GError **error);
 Catalog *state_load_catalog(Target *target, GError **error);
 bool state_store_catalog(Target *target, const Catalog *catalog, GError **error);
 
@@ -61,7 +74,13 @@ typedef struct {
     TablePhase phase;
     int64_t rows;
     LogPoint exact_from; /* Its rows include every transaction before this, so those are not replayed. */
+    bool whole;          /* It is copied from one snapshot, since its spool began late. */
+    bool aside;          /* It is copied beside the old table, and then swapped in. */
+    LogPoint settles_at; /* It was altered ahead of the stream, and before this its rows may not fit. */
 } TableRecord;
+
+json_t *table_record_to_json(TableRecord record);
+TableRecord table_record_from_json(const json_t *json);
 
 /* One for each table, by id. */
 TableRecord *table_records_load(Target *target, const Catalog *catalog, GError **error);
@@ -91,10 +110,12 @@ bool state_remove_key(Target *target, const char *key, GError **error);
 json_t *state_get_all(Target *target, const char *prefix, GError **error);
 bool state_remove_all(Target *target, const char *prefix, GError **error);
 
-/* "FAMILY/ID" and a suffix, in a buffer that lasts to the end of the block. */
+/* "FAMILY/NUMBER" and a suffix, in a buffer that lasts to the end of the block. */
 enum { STATE_KEY_SIZE = 100 };
-#define TABLE_KEY(family, id, suffix) state_table_key((char[STATE_KEY_SIZE]){0}, family, id, suffix)
-const char *state_table_key(char *buffer, const char *family, int id, const char *suffix);
+#define TABLE_KEY(family, number, suffix) state_table_key((char[STATE_KEY_SIZE]){0}, family, number, suffix)
+/* The number alone, as state_get_all gives it for a family. */
+#define NUMBER_NAME(number) (TABLE_KEY("", number, "") + 1)
+const char *state_table_key(char *buffer, const char *family, int number, const char *suffix);
 
 json_t *point_to_json(LogPoint point);
 LogPoint point_from_json(const json_t *json);

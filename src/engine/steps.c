@@ -8,13 +8,14 @@
 /* Few enough for a server's table of locks. */
 enum { STEPS_PER_TRANSACTION = 50 };
 
-static bool run_step(Target *target, const Step *step, GError **error) {
+bool step_run(Target *target, const Step *step, GError **error) {
     g_autoptr(GError) cause = NULL;
     g_autofree char *key =
         g_strdup_printf("left/%016" G_GINT64_MODIFIER "x", XXH3_64bits(step->sql, strlen(step->sql)));
     if (target->functions->run_step(target, step, &cause))
         return !step->optional || state_remove_key(target, key, error);
-    if (!step->optional || !(error_is(cause, ERROR_FAILED) || error_is(cause, ERROR_CLASH))) {
+    if (!step->optional ||
+        !(error_is(cause, ERROR_FAILED) || error_is(cause, ERROR_CLASH) || error_is(cause, ERROR_MISFIT))) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return error_context(error, "%s %s", step->kind, step->name);
     }
@@ -29,7 +30,7 @@ bool steps_run(Target *target, const GPtrArray *steps, Stage stage, GError **err
     EACH (Step, step, steps) {
         if (step->stage != stage)
             continue;
-        if ((!open && !target->functions->begin(target, error)) || !run_step(target, step, error))
+        if ((!open && !target->functions->begin(target, error)) || !step_run(target, step, error))
             return false;
         open = (open + 1) % most;
         if (!open && !target->functions->commit(target, false, error))

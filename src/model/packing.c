@@ -46,7 +46,7 @@ Value *unpack_row(Value *input, guint width, Arena *arena) {
 void pack_change(GString *out, const Change *change) {
     pack_number(out, change->kind | (change->cascades ? CASCADES : 0) | (change->old_row ? HAS_OLD_ROW : 0) |
                          (change->new_row ? HAS_NEW_ROW : 0));
-    pack_number(out, (uint64_t)change->table->id);
+    pack_number(out, (uint64_t)change->table->number);
     pack_number(out, change->point.major);
     pack_number(out, change->point.minor);
     if (change->old_row)
@@ -55,13 +55,15 @@ void pack_change(GString *out, const Change *change) {
         pack_row(out, change->new_row, change->table->columns->len);
 }
 
-bool unpack_change(Value *input, const Catalog *catalog, Arena *arena, Change *change) {
-    uint64_t flags, id;
+bool unpack_change(Value *input, GHashTable *tables, Arena *arena, Change *change) {
+    uint64_t flags, number;
     LogPoint point;
-    if (!unpack_number(input, &flags) || !unpack_number(input, &id) || id >= catalog->tables->len ||
+    if (!unpack_number(input, &flags) || !unpack_number(input, &number) ||
         !unpack_number(input, &point.major) || !unpack_number(input, &point.minor))
         return false;
-    const Table *table = catalog->tables->pdata[id];
+    const Table *table = g_hash_table_lookup(tables, GSIZE_TO_POINTER(number));
+    if (!table)
+        return false;
     *change =
         (Change){.kind = flags & KIND_MASK, .cascades = flags & CASCADES, .table = table, .point = point};
     if (flags & HAS_OLD_ROW && !(change->old_row = unpack_row(input, table->columns->len, arena)))

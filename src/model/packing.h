@@ -10,4 +10,4 @@ void pack_change(GString *out, const Change *change);
 /* These take from the front of `input`, and return false or NULL if it is malformed. Values point into it. */
 bool unpack_number(Value *input, uint64_t *number);
 Value *unpack_row(Value *input, guint width, Arena *arena);
-bool unpack_change(Value *input, const Catalog *catalog, Arena *arena, Change *change);
+bool unpack_change(Value *input, GHashTable *tables_by_number, Arena *arena, Change *change);

@@ -33,7 +33,7 @@ static void *add(GPtrArray *list, const Shape *shape) {
 
 Table *catalog_add_table(Catalog *catalog, const char *schema, const char *name) {
     Table *table = add(catalog->tables, &table_shape);
-    table->id = (int)catalog->tables->len - 1;
+    table->number = table->id = (int)catalog->tables->len - 1;
     table->schema = g_strdup(schema);
     table->name = g_strdup(name);
     return table;
@@ -150,6 +150,13 @@ Table *catalog_find_table(const Catalog *catalog, const char *schema, const char
         if (g_str_equal(table->name, name) && g_strcmp0(table->schema, schema) == 0)
             return table;
     return NULL;
+}
+
+GHashTable *catalog_index_numbers(const Catalog *catalog) {
+    GHashTable *tables = g_hash_table_new(NULL, NULL);
+    EACH (Table, table, catalog->tables)
+        g_hash_table_insert(tables, GINT_TO_POINTER(table->number), table);
+    return tables;
 }
 
 int table_find_column(const Table *table, const char *name) {

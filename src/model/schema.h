@@ -291,6 +291,9 @@ void catalog_clear_plan(Catalog *catalog);
 /* NULL if there is none. It searches the whole list. */
 Table *catalog_find_table(const Catalog *catalog, const char *schema, const char *name);
 
+/* Its tables, by their numbers. */
+GHashTable *catalog_index_numbers(const Catalog *catalog);
+
 /* The column's place, or -1. */
 int table_find_column(const Table *table, const char *name);
 

@@ -30,7 +30,7 @@ struct Shape {
 #define OF(kind, member, name) \
     { kind, #member, offsetof(STRUCT, member), &name##_shape }
 
-extern const Shape type_shape, limits_shape;
+extern const Shape limits_shape;
 
 /* clang-format off */
 #define STRUCT Type

@@ -8,8 +8,8 @@
 typedef struct Shape Shape;
 
 extern const Shape catalog_shape, table_shape, column_shape, index_shape, part_shape, foreign_key_shape,
-    check_shape, partition_shape, sequence_shape, object_shape, role_shape, grant_shape, step_shape,
-    remark_shape;
+    type_shape, check_shape, partition_shape, sequence_shape, object_shape, role_shape, grant_shape,
+    step_shape, remark_shape;
 
 /* A zeroed struct with empty lists. */
 void *shape_new(const Shape *shape);

@@ -3,6 +3,7 @@
 
 #include "connector/endpoint.h"
 #include "model/schema.h"
+#include "task/policy.h"
 
 typedef struct {
     char *pattern; /* `table` or `schema.table`, with * and ? */
@@ -21,9 +22,12 @@ typedef struct {
     char *access_script;
     double timeout; /* Negative if none was given */
     double max_lag;
-    bool json, repair, yes, dry_run, abort, reopen_source;
+    double retry_connection, retry_other;
+    bool new_source, json, repair, yes, dry_run, abort, reopen_source;
     bool force, allow_lag, allow_differences, allow_left_behind;
     GPtrArray *rules; /* Rule */
+    Policies policies;
+    bool has_file; /* Without one, a task that has begun keeps its rules and its policies. */
 
     /* Set by task_finish */
     Endpoint *source;

@@ -133,16 +133,23 @@ static bool read_rules(TaskFile *file, yaml_node_t *node, GError **error) {
     return true;
 }
 
+static bool read_policy(TaskFile *file, void *into, const char *key, yaml_node_t *value, GError **error) {
+    g_autofree char *policy = read_text(file, key, value, error);
+    return policy && (policies_choose(into, key, policy, error) || locate(file, value, error));
+}
+
 static bool read_task_key(TaskFile *file, void *into, const char *key, yaml_node_t *value, GError **error) {
     if (g_str_equal(key, "tables"))
         return read_rules(file, value, error);
+    if (g_str_equal(key, "changes"))
+        return read_mapping(file, value, key, read_policy, &file->task->policies, error);
     const Option *option = option_find(key);
     if (!option || option->verbs) {
         g_autoptr(GString) known = g_string_new(NULL);
         for (option = options; option->name; option++)
             if (!option->verbs)
                 g_string_append_printf(known, "%s, ", option->name);
-        g_string_append(known, "tables");
+        g_string_append(known, "tables, changes");
         return unknown_key(file, key, value, g_strdelimit(known->str, "-", '_'), error);
     }
     g_autofree char *text = read_text(file, key, value, error);
@@ -181,6 +188,7 @@ bool task_read_file(Task *task, const char *path, GError **error) {
     FILE *input = fopen(path, "rb");
     if (!input)
         return fail(error, ERROR_USAGE, "can't read the task file %s: %s", path, g_strerror(errno));
+    task->has_file = true;
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_file(&parser, input);

@@ -5,29 +5,11 @@ A case has statements for the source before the task starts (`setup`) and once i
 """
 
 import json
-import re
 from pathlib import Path
 
 import pytest
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
-
-# rowlift does not follow these changes yet. It must stop, and name the object.
-STOPS_AT = {
-    "pg-partition-attach-detach-truncate": "part_ops",
-    "pg-add-column-default": "add_def",
-    "pg-table-rewrite": "rewritten",
-    "pg-enum-changed-while-streaming": "enum_live|phase",
-    "my-statement-format-session": "stmt_rows",
-    "my-enum-and-set-labels": "enum_lab",
-    "my-column-order-history": "col_hist",
-    "my-online-schema-change-swap": "osc",
-    "my-ddl-comments-and-unrelated-statements": "noisy_ddl",
-    "my-partition-drop-truncate-exchange": "my_part",
-    "maria-compressed-events": "ma_zlog",
-}
-# It does not carry these over yet. Cutover must refuse, and say why.
-CUTOVER_REFUSES = {"pg-large-objects": "large object"}
 
 
 def engine_pairs(case):
@@ -62,16 +44,8 @@ def test_case(case, engine, target, new_database, new_server, new_task):
     source.execute(*case["changes"])
     assert_checks_hold(case, source, "source")
 
-    if names := STOPS_AT.get(case["name"]):
-        task.call("wait", "--timeout", 60, expect=3)
-        assert re.search(f"error: .*({names})", task.runner.finish(3).stderr)
-        task.cutover(expect=(1, 3))
-    elif reason := CUTOVER_REFUSES.get(case["name"]):
-        task.wait()
-        assert reason in task.cutover(expect=1).output.lower()
-    else:
-        task.wait()
-        assert task.verify()["equal"]
-        if case.get("after_cutover"):
-            task.cutover()
-        assert_checks_hold(case, target, target.family)
+    task.wait()
+    assert task.verify()["equal"]
+    if case.get("after_cutover"):
+        task.cutover()
+    assert_checks_hold(case, target, target.family)

@@ -162,38 +162,6 @@ def test_truncate_is_followed(source, target, task):
     assert target.query("SELECT * FROM items") == [(1, "after", 1)]
 
 
-@pytest.mark.parametrize(
-    "ddl",
-    [
-        "ALTER TABLE items ADD COLUMN extra int",
-        "ALTER TABLE items DROP COLUMN quantity; ALTER TABLE items ADD COLUMN quantity int",
-        "ALTER TABLE items RENAME TO goods",
-        "DROP TABLE items",
-    ],
-    ids=["add", "drop-and-add", "rename", "drop"],
-)
-@both_ways
-def test_ddl_on_a_captured_table_stops_the_task(source, target, task, ddl):
-    create_items(source)
-    create_items(source, table="other")
-    runner = task.stream()
-    source.execute(ddl)
-
-    assert "items" in task.call("wait", "--timeout", 60, expect=3).stderr
-    assert "items" in runner.finish(3).stderr
-    assert "items" in task.status()["last_error"]
-    assert "items" in task.catch_up(expect=(1, 3)).stderr
-    assert row_count(target) == 100
-
-
-@both_ways
-def test_a_table_created_later_is_never_silently_left_out(source, target, task):
-    create_items(source)
-    task.stream()
-    create_items(source, table="latecomer")
-    assert "latecomer" in task.cutover(expect=(1, 3)).output
-
-
 @both_ways
 def test_a_change_that_misses_its_row_stops_the_task(source, target, task):
     create_items(source)

@@ -102,14 +102,15 @@ static void test_packed_change(void) {
     g_autoptr(Arena) arena = arena_new();
     const Table *table = one_column_table(catalog, TYPE_TEXT, 0);
     g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GHashTable) tables = catalog_index_numbers(catalog);
     pack_change(out, &(Change){CHANGE_UPDATE, true, table, &VALUE_NULL, &(Value){"hi", 2}, {1, 300}});
     g_assert_cmpmem(out->str, out->len, packed, sizeof packed - 1);
     Change change;
-    g_assert_true(unpack_change(&(Value){packed, sizeof packed - 1}, catalog, arena, &change));
+    g_assert_true(unpack_change(&(Value){packed, sizeof packed - 1}, tables, arena, &change));
     g_assert_true(change.cascades && value_is_null(*change.old_row) &&
                   value_equal(*change.new_row, value_of("hi")));
     for (int64_t size = 0; size < (int64_t)sizeof packed - 1; size++)
-        g_assert_false(unpack_change(&(Value){packed, size}, catalog, arena, &change));
+        g_assert_false(unpack_change(&(Value){packed, size}, tables, arena, &change));
 }
 
 static void test_catalog_survives_storage(void) {

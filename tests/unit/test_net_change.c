@@ -162,7 +162,7 @@ static bool run_history(guint32 seed, bool over_copy) {
         for (int end = g_rand_int_range(random, done + 1, CHANGES + 1); done < end; done++)
             g_assert_true(fold_add(fold, &changes[done]));
         g_autoptr(GError) error = NULL;
-        net_change_write(&target.base, fold, over_copy ? &doubtful : NULL, &error);
+        net_change_write(&target.base, fold, over_copy ? WRITE_OVER_COPY : WRITE_EXACTLY, &doubtful, &error);
         g_assert_no_error(error);
     }
     for (int key = 0; key < KEYS && !doubtful; key++) {
@@ -188,7 +188,8 @@ static void test_a_missed_row_is_an_error(void) {
     g_autoptr(GError) error = NULL;
     fold_add(fold,
              &(Change){CHANGE_UPDATE, .table = fold->table, .new_row = row_of(arena, (int[]){3, 0, 0})});
-    g_assert_false(net_change_write(&(&(ArrayTarget){{&array_functions}})->base, fold, NULL, &error));
+    g_assert_false(net_change_write(&(&(ArrayTarget){{&array_functions}})->base, fold, WRITE_EXACTLY,
+                                    &(bool){false}, &error));
     g_assert_nonnull(strstr(error->message, "missing on the target"));
 }
 

@@ -10,9 +10,14 @@ typedef struct {
     const Table *table;
     Mapper *mapper;
     Arena *arena;
-    bool strict;
+    WriteMode mode;
     GPtrArray *deletes, *updates, *inserts; /* Rows */
 } Net;
+
+/* Whether each row is known to be there or not. A keyless table is copied as of one moment. */
+static bool is_strict(const Net *net) {
+    return net->mode == WRITE_EXACTLY || (net->mode == WRITE_OVER_COPY && !net->table->key->len);
+}
 
 static Rows rows_of(const GPtrArray *list) {
     return (Rows){(const Value *const *)list->pdata, list->len};
@@ -34,7 +39,7 @@ bool fail_out_of_step(const Table *table, const char *what, const Value *row, GE
 }
 
 static bool check_found(const Net *net, const char *verb, Rows rows, int64_t found, GError **error) {
-    if (!net->strict || found == (int64_t)rows.count)
+    if (!is_strict(net) || found == (int64_t)rows.count)
         return true;
     g_autofree char *what =
         rows.count == 1 ? g_strdup_printf("the row to %s is missing on the target", verb)
@@ -139,8 +144,8 @@ static bool write_updates(const Net *net, GError **error) {
         Rows run = {(const Value *const *)rows + start, end - start};
         int64_t found = 0;
         if (sets_anything(net->table, rows[start]) &&
-            !(net->target->functions->update_rows(net->target, net->table->target, run, net->strict, &found,
-                                                  error) &&
+            !(net->target->functions->update_rows(net->target, net->table->target, run, is_strict(net),
+                                                  &found, error) &&
               check_found(net, "update", run, found, error)))
             return false;
     }
@@ -235,7 +240,7 @@ static bool complete_moved_rows(const Net *net, Fold *fold, bool *doubtful, GErr
         g_ptr_array_add(rows, slot->row);
         g_ptr_array_add(origins, slot->origin);
     }
-    if (net->strict)
+    if (net->mode != WRITE_OVER_COPY)
         return rows_complete_from_target(net->target, net->table, rows, origins, net->arena, error);
     *doubtful |= rows->len > 0;
     return true;
@@ -246,7 +251,7 @@ static bool sort_keyed(const Net *net, Fold *fold, GError **error) {
     for (guint i = 0; i < fold->slots->len; i++) {
         Slot *slot = &g_array_index(fold->slots, Slot, i);
         if (!slot->row) {
-            if (slot->existed || !net->strict) {
+            if (slot->existed || !is_strict(net)) {
                 mapper_substitute(net->mapper, slot->key, net->arena);
                 g_ptr_array_add(net->deletes, slot->key);
             }
@@ -256,7 +261,7 @@ static bool sort_keyed(const Net *net, Fold *fold, GError **error) {
         const Value *before = slot->moved || slot->origin == slot->row ? NULL : slot->origin;
         if (maps && !mapper_prepare(net->mapper, slot->row, before, net->arena, error))
             return false;
-        bool replaces = !net->strict && is_whole(net->table, slot->row);
+        bool replaces = !is_strict(net) && is_whole(net->table, slot->row);
         if (replaces)
             g_ptr_array_add(net->deletes, slot->row);
         g_ptr_array_add(slot->existed && !replaces ? net->updates : net->inserts, slot->row);
@@ -264,19 +269,19 @@ static bool sort_keyed(const Net *net, Fold *fold, GError **error) {
     return true;
 }
 
-bool net_change_write(Target *target, Fold *fold, bool *doubtful, GError **error) {
+bool net_change_write(Target *target, Fold *fold, WriteMode mode, bool *doubtful, GError **error) {
     const Table *table = fold->table;
     g_autoptr(Mapper) mapper = mapper_new(table);
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GPtrArray) deletes = g_ptr_array_new();
     g_autoptr(GPtrArray) updates = g_ptr_array_new();
     g_autoptr(GPtrArray) inserts = g_ptr_array_new();
-    Net net = {target, table, mapper, arena, !doubtful || !table->key->len, deletes, updates, inserts};
+    Net net = {target, table, mapper, arena, mode, deletes, updates, inserts};
     if (fold->truncated && !target->functions->delete_all(target, table->target, error))
         return false;
     if (!table->key->len)
         return sort_multiset(&net, fold, error) && write_all(&net, error);
     if (!complete_moved_rows(&net, fold, doubtful, error))
         return false;
-    return (doubtful && *doubtful) || (sort_keyed(&net, fold, error) && write_all(&net, error));
+    return *doubtful || (sort_keyed(&net, fold, error) && write_all(&net, error));
 }

@@ -4,10 +4,15 @@
 #include "connector/target.h"
 #include "engine/apply/fold.h"
 
-/* Normally the table is as the changes found it, and one that misses its row is an error. If `doubtful` is
- * given, a keyed table may already have any of them: they are replayed so that this does no harm, and
- * *doubtful is set where that is not possible. The fold's rows are changed. */
-bool net_change_write(Target *target, Fold *fold, bool *doubtful, GError **error);
+typedef enum {
+    WRITE_EXACTLY,   /* The tables are as the changes found them, so one that misses its row is an error. */
+    WRITE_OVER_COPY, /* Keyed tables may have any of the changes already. */
+    WRITE_LOOSELY,   /* Some changes are ignored, so any row may be there or not. */
+} WriteMode;
+
+/* Over a copy, *doubtful is set where the changes can't be replayed without harm. The fold's rows are
+ * changed. */
+bool net_change_write(Target *target, Fold *fold, WriteMode mode, bool *doubtful, GError **error);
 
 /* Gives each of `rows` the values that it lacks, from the target's row with the key in the same item of
  * `origins`. No key comes twice. The values are made in `arena`. */

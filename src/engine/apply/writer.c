@@ -4,7 +4,6 @@
 #include "engine/apply/writer.h"
 
 #include "base/spill.h"
-#include "engine/apply/net_change.h"
 #include "engine/mapping.h"
 #include "model/packing.h"
 
@@ -72,8 +71,7 @@ static bool flush_table(Writer *writer, const Table *table, GError **error) {
     writer->last_fold = NULL;
     writer->failed_table = table;
     return !fold || writer->doubtful ||
-           net_change_write(writer->target, fold, writer->mode == WRITE_OVER_COPY ? &writer->doubtful : NULL,
-                            error);
+           net_change_write(writer->target, fold, writer->mode, &writer->doubtful, error);
 }
 
 static bool fold_change(Writer *writer, const Change *change, GError **error) {
@@ -83,8 +81,11 @@ static bool fold_change(Writer *writer, const Change *change, GError **error) {
     if (!fold)
         g_hash_table_insert(writer->folds, (void *)change->table, fold = fold_new(change->table));
     writer->last_fold = fold;
-    return fold_add(fold, change) ||
-           fail_out_of_step(change->table, "the log contradicts itself about a row",
+    if (fold_add(fold, change))
+        return true;
+    if (writer->mode == WRITE_LOOSELY && change->table->key->len)
+        return flush_table(writer, change->table, error) && fold_change(writer, change, error);
+    return fail_out_of_step(change->table, "the log contradicts itself about a row",
                             change->old_row ? change->old_row : change->new_row, error);
 }
 

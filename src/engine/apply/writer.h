@@ -1,15 +1,10 @@
 /* Takes changes in log order, and writes their net effect in the target's open transaction. */
 #pragma once
 
-#include "connector/target.h"
 #include "engine/apply/links.h"
+#include "engine/apply/net_change.h"
 
 typedef struct Writer Writer;
-
-typedef enum {
-    WRITE_EXACTLY,   /* The tables are as the changes found them. */
-    WRITE_OVER_COPY, /* Keyed tables may have any of the changes already. */
-} WriteMode;
 
 Writer *writer_new(Target *target, const Links *links, WriteMode mode);
 void writer_free(Writer *writer);

@@ -182,7 +182,10 @@ bool client_catch_up(Client *client, Absence absence, gint64 deadline, bool *tim
         return client_await_phase(client, TASK_VALIDATING, absence, deadline, timed_out, error);
     LogPoint barrier;
     return session->source->functions->barrier(session->source, session->record.capture, &barrier, error) &&
-           client_post(client, REQUEST_WAIT, json_pack("{so}", "point", point_to_json(barrier)), error) &&
+           client_post(client, REQUEST_WAIT,
+                       json_pack("{so so}", "point", point_to_json(barrier), "source",
+                                 json_text(session->source_identity)),
+                       error) &&
            client_await(client, STATE_DONE, absence, deadline, timed_out, error) &&
            client_withdraw(client, error);
 }

@@ -1,5 +1,17 @@
 #include "engine/client/release.h"
 
+#include "engine/revise/journal.h"
+
+/* A revision that is under way may have put more on the source than the task's catalog knows of. */
+static bool detach(const Session *session, GError **error) {
+    Source *source = session->source;
+    g_auto(Journal) journal = {0};
+    return journal_load(session->target, &journal, error) &&
+           (!journal.catalog ||
+            source->functions->detach(source, session->record.capture, journal.catalog, error)) &&
+           source->functions->detach(source, session->record.capture, session->catalog, error);
+}
+
 bool release_task(Session *session, bool *still_fenced, GError **error) {
     Source *source = session->source;
     Target *target = session->target;
@@ -14,7 +26,7 @@ bool release_task(Session *session, bool *still_fenced, GError **error) {
         record->releasing = true;
         if (!task_record_store(target, record, error) || !session_load_catalog(session, error) ||
             ((reopens || phase_is_cutover(record->phase)) && !source->functions->unfence(source, error)) ||
-            !source->functions->detach(source, record->capture, session->catalog, error))
+            !detach(session, error))
             return false;
     }
     return target->functions->forget(target, error);

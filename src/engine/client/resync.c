@@ -46,10 +46,10 @@ bool resync_tables(Session *session, Client *client, const GPtrArray *tables, GE
         return resync_finished_copy(session, tables, error);
     if (session->record.one_off)
         return fail(error, ERROR_REFUSED, "the one-off copy has not finished");
-    json_t *ids = json_array();
+    json_t *numbers = json_array();
     EACH (Table, table, tables)
-        json_array_append_new(ids, json_integer(table->id));
-    return client_post(client, REQUEST_RESYNC, json_pack("{so}", "tables", ids), error) &&
+        json_array_append_new(numbers, json_integer(table->number));
+    return client_post(client, REQUEST_RESYNC, json_pack("{so}", "tables", numbers), error) &&
            client_await(client, STATE_DONE, ABSENT_RUN, NO_DEADLINE, NULL, error) &&
            client_withdraw(client, error);
 }

@@ -19,13 +19,14 @@ static bool add_tables(const Session *session, const json_t *figures, json_t *st
     if (!chunks)
         return false;
     g_autofree bool *begun = g_new0(bool, session->catalog->tables->len + 1);
+    g_autoptr(GHashTable) numbered = catalog_index_numbers(session->catalog);
     const char *key;
     json_t *value;
     json_object_foreach (chunks, key, value) {
-        guint64 id = g_ascii_strtoull(key, NULL, 10);
-        if (id < session->catalog->tables->len && records[id].phase == TABLE_COPYING) {
-            begun[id] = true;
-            records[id].rows += json_integer_value(value);
+        const Table *table = g_hash_table_lookup(numbered, GSIZE_TO_POINTER(g_ascii_strtoull(key, NULL, 10)));
+        if (table && records[table->id].phase == TABLE_COPYING) {
+            begun[table->id] = true;
+            records[table->id].rows += json_integer_value(value);
         }
     }
     json_t *tables = json_array();
@@ -34,7 +35,7 @@ static bool add_tables(const Session *session, const json_t *figures, json_t *st
         TableRecord record = records[table->id];
         if (record.phase == TABLE_COPYING)
             record.rows = MAX(record.rows, json_get_integer(json_object_get(figures, "copying"),
-                                                            TABLE_KEY("", table->id, "") + 1));
+                                                            NUMBER_NAME(table->number)));
         const char *state = record.phase == TABLE_LIVE      ? "live"
                             : record.phase != TABLE_COPYING ? "catching up"
                             : begun[table->id]              ? "copying"

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* Every difference is counted, and so many of a table's are named. */
-enum { NAMED_PER_TABLE = 1000, NAMED_IN_ALL = 20000, ALIGNMENT_TRIES = 20 };
+enum { NAMED_PER_TABLE = 1000, NAMED_IN_ALL = 20000, ALIGNMENT_TRIES = 20, DDL_TRIES = 10 };
 
 typedef struct {
     Session *session;
@@ -189,7 +189,8 @@ static bool record_results(const Verifier *verifier, const GPtrArray *tables, GP
             continue;
         g_ptr_array_add(differing, table);
         g_autofree char *label = table_label(table);
-        if (has_task && !state_put_json(target, TABLE_KEY("differs", table->id, ""), json_text(label), error))
+        if (has_task &&
+            !state_put_json(target, TABLE_KEY("differs", table->number, ""), json_text(label), error))
             return false;
     }
     return true;
@@ -201,14 +202,12 @@ static json_t *verify_tables(Session *session, Client *client, const GPtrArray *
     g_autofree int64_t *counts = g_new0(int64_t, session->catalog->tables->len + 1);
     Verifier verifier = {session, client, json_object_get(report, "tables"),
                          json_object_get(report, "differences"), counts};
-    g_autoptr(GError) stopped = NULL;
-    if (is_streaming(&verifier, error) && !client_catch_up(client, ABSENT_FAIL, NO_DEADLINE, NULL, &stopped))
-        log_warning("%s", stopped->message);
+
     g_autoptr(GPtrArray) present = g_ptr_array_new();
     EACH (Table, table, tables) {
         bool exists;
         g_autofree char *label = table_label(table);
-        if (*error || !session->target->functions->has_table(session->target, table->target, &exists, error))
+        if (!session->target->functions->has_table(session->target, table->target, &exists, error))
             return NULL;
         if (exists)
             g_ptr_array_add(present, table);
@@ -229,7 +228,7 @@ static json_t *verify_tables(Session *session, Client *client, const GPtrArray *
     return json_incref(report);
 }
 
-json_t *verify_task(Session *session, bool repair, GError **error) {
+static json_t *verify_once(Session *session, bool repair, GError **error) {
     TaskPhase phase = session->record.phase;
     if ((repair && !session_require_task(session, error)) ||
         !(phase <= TASK_ATTACHING ? session_plan(session, error) : session_load_catalog(session, error)))
@@ -261,4 +260,30 @@ json_t *verify_task(Session *session, bool repair, GError **error) {
     if (json_is_false(json_object_get(after, "equal")))
         json_object_set(report, "differences", json_object_get(after, "differences"));
     return json_incref(report);
+}
+
+/* Lets the stream reach any DDL so far, and returns how many revisions the task has had. */
+static int count_revisions(Session *session) {
+    g_autoptr(Client) client = client_new(session);
+    g_autoptr(GError) ignored = NULL;
+    if (is_streaming(&(Verifier){session}, &ignored) &&
+        client_catch_up(client, ABSENT_FAIL, NO_DEADLINE, NULL, &ignored))
+        session_refresh(session, &ignored);
+    return session->record.revisions;
+}
+
+/* A comparison that DDL has overtaken proves nothing, and may have failed for that reason alone. */
+json_t *verify_task(Session *session, bool repair, GError **error) {
+    for (int tries = 0, before = count_revisions(session); tries < DDL_TRIES; tries++) {
+        json_auto_t *report = verify_once(session, repair, error);
+        int after = count_revisions(session);
+        if (after == before)
+            return json_incref(report);
+        before = after;
+        g_clear_error(error);
+        log_info("the source's schema has changed, so the comparison starts again");
+    }
+    fail(error, ERROR_FAILED, "the source's schema keeps changing");
+    error_hint(error, "verify when there is less DDL");
+    return NULL;
 }

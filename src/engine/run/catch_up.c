@@ -22,7 +22,7 @@ static void steps_job_free(void *job) {
 
 static void job_is_done(Run *run, Group *group, JobFunction then) {
     if (--group->unfinished_jobs == 0)
-        pool_add(run->pool, JOB_NEXT, then, group, NULL);
+        pool_add(run->pool, group, JOB_NEXT, then, group, NULL);
 }
 
 static bool steps_job(Worker *worker, void *argument, GError **error) {
@@ -49,18 +49,13 @@ static void run_stage(Run *run, Group *group, Stage stage, JobFunction then) {
     }
     group->unfinished_jobs = (int)jobs->len + 1;
     EACH (StepsJob, job, jobs)
-        pool_add(run->pool, JOB_NEXT, steps_job, job, steps_job_free);
+        pool_add(run->pool, group, JOB_NEXT, steps_job, job, steps_job_free);
     job_is_done(run, group, then);
 }
 
 static int64_t committed_sequence(Run *run) {
     HOLD(&run->monitor);
     return run->sequence;
-}
-
-static bool pass_barrier(Run *run, GError **error) {
-    LogPoint barrier;
-    return run_barrier(run, &barrier, error) && run_wait_applied(run, barrier, run->cancel, error);
 }
 
 static bool enter_job(Worker *worker, void *argument, GError **error) {
@@ -72,7 +67,7 @@ static bool enter_job(Worker *worker, void *argument, GError **error) {
     /* The applier stands still while it replays the rest, so leave it little. */
     for (int round = 0; round < MOST_ROUNDS && group->replayed < group->spooled; round++) {
         gint64 start = g_get_monotonic_time();
-        Replay replay = {committed_sequence(run), WRITE_EXACTLY, .may_commit = true};
+        Replay replay = {committed_sequence(run), run_write_mode(run), .may_commit = true};
         if (!target->functions->begin(target, error) || !spool_replay(run, target, group, &replay, error) ||
             !target->functions->commit(target, false, error))
             return false;
@@ -123,7 +118,7 @@ static bool reconcile_group(Worker *worker, Group *group, GError **error) {
     LogPoint point;
     int64_t corrected;
     g_autoptr(GPtrArray) snapshot = open_snapshot(run, tables, &point, error);
-    if (!snapshot || !pass_barrier(run, error) ||
+    if (!snapshot || !run_pass_barrier(run, error) ||
         !reconcile(run->task, worker->target, tables, g_steal_pointer(&snapshot), &corrected, error))
         return false;
     EACH (TableRun, table, group->tables)
@@ -138,7 +133,7 @@ static bool make_consistent(Worker *worker, Group *group, bool doubtful, GError 
     Run *run = worker->run;
     Target *target = worker->target;
     if (!doubtful) {
-        if (!pass_barrier(run, error))
+        if (!run_pass_barrier(run, error))
             return false;
         Replay replay = {committed_sequence(run), WRITE_OVER_COPY, .may_commit = true};
         if (!target->functions->begin(target, error) || !spool_replay(run, target, group, &replay, error))
@@ -166,12 +161,23 @@ static bool settle_job(Worker *worker, void *argument, GError **error) {
     return true;
 }
 
+static bool swap_in(Worker *worker, TableRun *table, GError **error) {
+    Target *target = worker->target;
+    table->record.aside = false;
+    return target->functions->begin(target, error) &&
+           target->functions->swap_table(target, table->table->target, error) &&
+           table_record_store(target, table->table, table->record, error) &&
+           target->functions->commit(target, false, error);
+}
+
 /* Someone may have dropped the table that is to be read again. */
 static bool restore_job(Worker *worker, void *argument, GError **error) {
     Group *group = argument;
     Target *target = worker->target;
     EACH (TableRun, table, group->tables) {
         bool exists = true;
+        if (table->record.aside && !swap_in(worker, table, error))
+            return false;
         if (table->record.phase == TABLE_DOUBTFUL &&
             !target->functions->has_table(target, table->table->target, &exists, error))
             return false;
@@ -186,5 +192,5 @@ static bool restore_job(Worker *worker, void *argument, GError **error) {
 }
 
 void catch_up_start(Run *run, Group *group) {
-    pool_add(run->pool, JOB_NEXT, restore_job, group, NULL);
+    pool_add(run->pool, group, JOB_NEXT, restore_job, group, NULL);
 }

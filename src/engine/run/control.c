@@ -50,19 +50,27 @@ static bool is_first_sight(Control *control, const char *key) {
     return g_hash_table_insert(control->first_seen, g_strdup(key), g_memdup2(&now, sizeof now));
 }
 
+static bool serve_wait(const Run *run, json_t *request) {
+    if (g_strcmp0(json_get_text(request, "source"), run->session.record.source_identity) != 0)
+        return refuse(request, "the task reads from another server than the source that was named");
+    return run_is_caught_up(run, point_from_json(json_object_get(request, "point"))) &&
+           set_state(request, STATE_DONE);
+}
+
 static bool serve_resync(Control *control, const char *key, json_t *request) {
     Run *run = control->run;
     if (run->cutover_key)
         return refuse(request, "a cutover is under way");
     bool is_new = is_first_sight(control, key), done = true;
     size_t at;
-    json_t *id;
-    json_array_foreach (json_object_get(request, "tables"), at, id) {
-        if ((size_t)json_integer_value(id) >= run_catalog(run)->tables->len)
+    json_t *number;
+    json_array_foreach (json_object_get(request, "tables"), at, number) {
+        const Table *table = g_hash_table_lookup(run->numbered, GINT_TO_POINTER(json_integer_value(number)));
+        if (!table)
             continue;
-        Group *group = run->tables[json_integer_value(id)].group;
+        Group *group = run->tables[table->id].group;
         group->resync_wanted |= is_new;
-        done &= !group->resync_wanted && group->state == GROUP_LIVE && run->is_ready;
+        done &= !group->resync_wanted && group->state == GROUP_LIVE && run->is_ready && !run->wants_revision;
     }
     run->has_orders |= is_new;
     return done && set_state(request, STATE_DONE);
@@ -88,7 +96,7 @@ static bool serve_hold(Control *control, const char *key, json_t *request) {
     LogPoint point = point_from_json(json_object_get(request, "point"));
     bool advances = run->hold == HOLD_HELD && is_in(request, STATE_ADVANCING);
     if (deadline_passed(control->hold_deadline) || run->cutover_key || run->live_groups < run->groups->len ||
-        run->has_orders || (advances && point_reached(run->last_change, point))) {
+        run->has_orders || run->wants_revision || (advances && point_reached(run->last_change, point))) {
         end_hold(control);
         return refuse(request, "the stream has moved on");
     }
@@ -138,8 +146,11 @@ static bool serve(Control *control, const char *key, json_t *request) {
     monitor_wake(&run->monitor);
     const char *kind = json_get_text(request, "kind");
     if (g_strcmp0(kind, REQUEST_WAIT) == 0)
-        return run_is_caught_up(run, point_from_json(json_object_get(request, "point"))) &&
-               set_state(request, STATE_DONE);
+        return serve_wait(run, request);
+    if (g_strcmp0(kind, REQUEST_REVISE) == 0) {
+        run->wants_revision |= !run->cutover_key;
+        return false;
+    }
     if (g_strcmp0(kind, REQUEST_RESYNC) == 0)
         return serve_resync(control, key, request);
     if (g_strcmp0(kind, REQUEST_HOLD) == 0)
@@ -203,25 +214,37 @@ static void wait_until_prepared(Run *run, gint64 deadline) {
         continue;
 }
 
-static bool control_loop(Control *control, GError **error) {
+typedef struct {
+    Progress *progress;
+    gint64 next_beat;
+    bool is_prepared, is_busy;
+} Watch;
+
+static bool look_round(Control *control, Watch *watch, GError **error) {
+    HOLD(&control->run->tables_monitor);
+    bool prepared = is_prepared(control->run);
+    if (deadline_passed(watch->next_beat) || prepared != watch->is_prepared) {
+        watch->next_beat = deadline_after(BEAT_SECONDS);
+        json_t *figures = progress_measure(watch->progress, error);
+        if (!figures || !state_put_json(control->target, "status", figures, error))
+            return false;
+    }
+    watch->is_prepared = prepared;
+    return !prepared || read_mailbox(control, &watch->is_busy, error);
+}
+
+static void control_loop(Control *control, GError **error) {
     Run *run = control->run;
     g_autoptr(Progress) progress = progress_new(run, control->quiet);
-    gint64 next_beat = 0;
-    for (bool was_prepared = false, busy = false;;) {
-        bool prepared = is_prepared(run);
-        if (deadline_passed(next_beat) || prepared != was_prepared) {
-            next_beat = deadline_after(BEAT_SECONDS);
-            json_t *figures = progress_measure(progress, error);
-            if (!figures || !state_put_json(control->target, "status", figures, error))
-                return false;
-        }
-        was_prepared = prepared;
-        if (prepared && !read_mailbox(control, &busy, error))
-            return false;
-        if (!prepared)
-            wait_until_prepared(run, next_beat);
-        if (!cancel_sleep(run->cancel, !prepared ? 0 : busy ? BUSY_POLL_MS : IDLE_POLL_MS, error))
-            return false;
+    for (Watch watch = {progress}; look_round(control, &watch, error);) {
+        if (!watch.is_prepared)
+            wait_until_prepared(run, watch.next_beat);
+        if (!cancel_sleep(run->cancel,
+                          !watch.is_prepared ? 0
+                          : watch.is_busy    ? BUSY_POLL_MS
+                                             : IDLE_POLL_MS,
+                          error))
+            return;
     }
 }
 
@@ -249,6 +272,16 @@ bool control_open(Control *control, GError **error) {
     while (!control->is_open && !run->stopping)
         monitor_wait(&run->monitor);
     return control->is_open || fail(error, ERROR_TRANSIENT, "interrupted");
+}
+
+void control_close(Control *control) {
+    Run *run = control->run;
+    HOLD(&run->tables_monitor);
+    HOLD(&run->monitor);
+    run->is_prepared = control->is_open = false;
+    end_hold(control);
+    /* Resyncs are taken on again, by the new groups. */
+    g_hash_table_remove_all(control->first_seen);
 }
 
 void control_free(Control *control) {

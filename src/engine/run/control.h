@@ -12,5 +12,8 @@ Control *control_start(Run *run, Target *target, bool quiet);
  * source. */
 bool control_open(Control *control, GError **error);
 
+/* Takes the tables away from it again. */
+void control_close(Control *control);
+
 /* After run_stop. The task's lock goes with it. */
 void control_free(Control *control);

@@ -10,6 +10,7 @@
 typedef struct {
     Monitor monitor;
     GPtrArray *free_readers;
+    guint readers;
     LogPoint point;
 } Snapshot;
 
@@ -56,11 +57,12 @@ static Reader *borrow_reader(Worker *worker, Snapshot *snapshot, GError **error)
     if (!snapshot)
         return worker_reader(worker, error);
     HOLD(&snapshot->monitor);
-    while (!snapshot->free_readers->len && !cancel_has_fired(worker->run->cancel))
+    while (!snapshot->free_readers->len && snapshot->readers && !cancel_has_fired(worker->run->cancel))
         monitor_wait_until(&snapshot->monitor, deadline_after(0.1));
     if (snapshot->free_readers->len)
         return g_ptr_array_steal_index(snapshot->free_readers, 0);
-    fail(error, ERROR_TRANSIENT, "interrupted");
+    fail(error, ERROR_TRANSIENT,
+         snapshot->readers ? "interrupted" : "the snapshot that was being copied is lost");
     return NULL;
 }
 
@@ -72,6 +74,7 @@ static void return_reader(Snapshot *snapshot, Reader *reader, bool still_works) 
         g_ptr_array_add(snapshot->free_readers, reader);
     else
         reader_close(reader);
+    snapshot->readers -= !still_works;
     monitor_wake(&snapshot->monitor);
 }
 
@@ -83,11 +86,12 @@ static void table_is_copied(Run *run, TableRun *table) {
 static bool finish_copy(Worker *worker, const Copy *copy, GError **error) {
     TableRun *table = copy->table;
     Target *target = worker->target;
-    table->record = (TableRecord){TABLE_COPIED, table->rows_copied,
-                                  copy->snapshot ? copy->snapshot->point : (LogPoint){0}};
+    table->record =
+        (TableRecord){TABLE_COPIED, table->rows_copied,
+                      copy->snapshot ? copy->snapshot->point : (LogPoint){0}, .aside = table->record.aside};
     if (!target->functions->begin(target, error) ||
         !table_record_store(target, table->table, table->record, error) ||
-        !state_remove_all(target, TABLE_KEY("chunk", table->table->id, "/"), error) ||
+        !state_remove_all(target, TABLE_KEY("chunk", table->table->number, "/"), error) ||
         !target->functions->commit(target, false, error))
         return false;
     table->is_copying = false;
@@ -123,26 +127,26 @@ static bool load_row(void *context, const Value *row, GError **error) {
     return load->target->functions->load_row(load->target, row, error);
 }
 
-static bool can_pass_in_bulk(Reader *reader, Target *target, const Table *table) {
+static bool can_pass_in_bulk(Reader *reader, Target *target, const Table *table, const Table *destination) {
     EACH (Column, column, table->columns)
         if (!column->native)
             return false;
     const char *format =
         reader->functions->bulk_format ? reader->functions->bulk_format(reader, table) : NULL;
     return format && target->functions->accepts_bulk &&
-           target->functions->accepts_bulk(target, table->target, format);
+           target->functions->accepts_bulk(target, destination, format);
 }
 
 static bool load_chunk(Target *target, Reader *reader, const Chunk *chunk, GError **error) {
-    const Table *table = chunk->copy->table->table;
+    const Table *table = chunk->copy->table->table, *destination = &chunk->copy->table->destination;
     g_autoptr(Mapper) mapper = mapper_new(table);
     g_autoptr(Arena) arena = arena_new();
     int64_t read = 0, stored = 0;
     Load load = {target, chunk->copy->table, mapper_has_work(mapper) ? mapper : NULL, arena, &read};
     ReadRequest request = {table, json_string_value(json_array_get(chunk->copy->chunks, chunk->number)), NULL,
-                           !load.mapper && can_pass_in_bulk(reader, target, table)};
+                           !load.mapper && can_pass_in_bulk(reader, target, table, destination)};
     if (!target->functions->begin(target, error) ||
-        !target->functions->load_begin(target, table->target, request.bulk, error) ||
+        !target->functions->load_begin(target, destination, request.bulk, error) ||
         !reader->functions->read(reader, &request, load_row, &load, &read, error) ||
         !target->functions->load_end(target, &stored, error))
         return false;
@@ -155,7 +159,7 @@ static bool load_chunk(Target *target, Reader *reader, const Chunk *chunk, GErro
     load.table->rows_copied += read - load.rows_shown;
     g_autofree char *number = g_strdup_printf("/%zu", chunk->number);
     return mapper_record(mapper, target, error) &&
-           state_put_json(target, TABLE_KEY("chunk", table->id, number), json_integer(read), error) &&
+           state_put_json(target, TABLE_KEY("chunk", table->number, number), json_integer(read), error) &&
            target->functions->commit(target, false, error);
 }
 
@@ -170,10 +174,11 @@ static bool chunk_job(Worker *worker, void *argument, GError **error) {
     return ok && (--copy->unfinished_chunks > 0 || finish_copy(worker, copy, error));
 }
 
-static bool forget_rows(Target *target, const Table *table, GError **error) {
+static bool forget_rows(Target *target, const TableRun *state, GError **error) {
+    const Table *table = state->table;
     g_autofree char *label = table_label(table);
-    return target->functions->empty_table(target, table->target, error) &&
-           state_remove_all(target, TABLE_KEY("chunk", table->id, "/"), error) &&
+    return target->functions->empty_table(target, &state->destination, error) &&
+           state_remove_all(target, TABLE_KEY("chunk", table->number, "/"), error) &&
            (!target->functions->clear_substitutions ||
             target->functions->clear_substitutions(target, label, error));
 }
@@ -195,17 +200,19 @@ static bool split_table(Worker *worker, Copy *copy, GError **error) {
         if (json_array_append_new(copy->chunks, json_string(chunk)) != 0)
             return fail(error, ERROR_FAILED, "%s: a chunk's bounds are not text", table->name);
     return target->functions->begin(target, error) &&
-           (worker->run->is_new || forget_rows(target, table, error)) &&
-           state_put_json(target, TABLE_KEY("chunk", table->id, "/all"), json_incref(copy->chunks), error) &&
+           (worker->run->is_new || forget_rows(target, copy->table, error)) &&
+           state_put_json(target, TABLE_KEY("chunk", table->number, "/all"), json_incref(copy->chunks),
+                          error) &&
            target->functions->commit(target, false, error);
 }
 
 static bool plan_job(Worker *worker, void *argument, GError **error) {
     Copy *copy = argument;
     TableRun *table = copy->table;
-    json_auto_t *done = copy->snapshot || worker->run->is_new
-                            ? json_object()
-                            : state_get_all(worker->target, TABLE_KEY("chunk", table->table->id, "/"), error);
+    json_auto_t *done =
+        copy->snapshot || worker->run->is_new
+            ? json_object()
+            : state_get_all(worker->target, TABLE_KEY("chunk", table->table->number, "/"), error);
     if (!done)
         return false;
     table->rows_copied = 0;
@@ -222,14 +229,14 @@ static bool plan_job(Worker *worker, void *argument, GError **error) {
         if (json_object_get(done, key))
             continue;
         copy->unfinished_chunks++;
-        pool_add(worker->run->pool, copy->snapshot ? JOB_URGENT : JOB_NEXT, chunk_job,
+        pool_add(worker->run->pool, table->group, copy->snapshot ? JOB_URGENT : JOB_NEXT, chunk_job,
                  g_memdup2(&(Chunk){g_atomic_rc_box_acquire(copy), number}, sizeof(Chunk)), chunk_free);
     }
     return --copy->unfinished_chunks > 0 || finish_copy(worker, copy, error);
 }
 
 static bool needs_snapshot(const Run *run, const Table *table) {
-    return !run_streams(run) || !table->key->len || table->unlogged;
+    return !run_streams(run) || !table->key->len || table->unlogged || run->tables[table->id].record.whole;
 }
 
 static int larger_first(const void *a, const void *b) {
@@ -244,7 +251,8 @@ static void start_copies(Run *run, GPtrArray *tables, Snapshot *snapshot) {
         Copy *copy = g_atomic_rc_box_new0(Copy);
         copy->table = &run->tables[table->id];
         copy->snapshot = snapshot ? g_atomic_rc_box_acquire(snapshot) : NULL;
-        pool_add(run->pool, snapshot ? JOB_URGENT : JOB_LAST, plan_job, copy, copy_release);
+        pool_add(run->pool, copy->table->group, snapshot ? JOB_URGENT : JOB_LAST, plan_job, copy,
+                 copy_release);
     }
 }
 
@@ -257,6 +265,7 @@ static bool start_snapshot_copies(Run *run, GPtrArray *tables, GError **error) {
     if (!(snapshot->free_readers =
               source->functions->open_readers(source, &request, &snapshot->point, error)))
         return false;
+    snapshot->readers = snapshot->free_readers->len;
     start_copies(run, tables, snapshot);
     return true;
 }

@@ -23,6 +23,12 @@ bool finish_schema(Source *source, Target *target, const Catalog *catalog, GErro
            steps_run(target, catalog->steps, STAGE_FINISH, error);
 }
 
+bool carry_loose_data(const Run *run, Target *target, Cancel *cancel, GError **error) {
+    Access source = {run->task->source, run->task->name, cancel};
+    return !target->functions->carry_loose_data || !g_str_equal(run_catalog(run)->engine, target->engine) ||
+           target->functions->carry_loose_data(target, &source, run_catalog(run), error);
+}
+
 static void set_sealed(Run *run, bool sealed) {
     HOLD(&run->monitor);
     run->is_sealed = sealed;
@@ -35,6 +41,10 @@ static bool drain(Run *run, Cancel *cancel, GError **error) {
     if (!run_barrier(run, &barrier, error) || !run_wait_applied(run, barrier, cancel, error))
         return false;
     HOLD(&run->monitor);
+    if (run->wants_revision) {
+        fail(error, ERROR_REFUSED, "the source's schema changed during the cutover");
+        return error_hint(error, "run `rowlift wait`, and cut over again");
+    }
     if (!run->has_late_change)
         return true;
     fail(error, ERROR_REFUSED, "the source took a write after it was fenced");
@@ -65,7 +75,7 @@ static bool stop_writes_and_finish(Run *run, Cancel *cancel, gint64 *fenced_at, 
         !drain(run, cancel, error))
         return false;
     set_sealed(run, true);
-    return copy_unlogged_tables(run, source, target, error) &&
+    return copy_unlogged_tables(run, source, target, error) && carry_loose_data(run, target, cancel, error) &&
            run_store_phase(run, target, TASK_FINISHING, error) &&
            finish_schema(source, target, run_catalog(run), error) && drain(run, cancel, error);
 }

@@ -14,6 +14,9 @@ bool cutover_undo(Run *run, GError **error);
 /* After retirement, with the stream stopped: lets the source's log go, and validates constraints. */
 bool cutover_complete(Run *run, GError **error);
 
+/* Has the target fetch the data that is in no table, if it can. */
+bool carry_loose_data(const Run *run, Target *target, Cancel *cancel, GError **error);
+
 /* Moves the sequences, and runs STAGE_FINISH. */
 bool finish_schema(Source *source, Target *target, const Catalog *catalog, GError **error);
 

@@ -4,6 +4,7 @@
 enum { IDLE_SECONDS = 2 };
 
 typedef struct {
+    Group *group;
     JobFunction function;
     void *argument;
     GDestroyNotify free_argument;
@@ -41,6 +42,28 @@ static Job *take_job(Pool *pool, Worker *worker) {
     return pool->closing ? NULL : g_queue_pop_head(pool->urgent.length ? &pool->urgent : &pool->jobs);
 }
 
+static void count_job(Run *run, int change) {
+    HOLD(&run->monitor);
+    run->jobs += change;
+    if (!run->jobs)
+        monitor_wake(&run->monitor);
+}
+
+/* A copy may meet DDL before the stream does. */
+static bool run_job(Worker *worker, const Job *job, GError **error) {
+    Run *run = worker->run;
+    if (job->group->is_lost || job->function(worker, job->argument, error))
+        return true;
+    disconnect(worker);
+    g_autoptr(GError) ignored = NULL;
+    if (run_streams(run) && !error_is(*error, ERROR_TRANSIENT) && !error_is(*error, ERROR_DEPOSED))
+        run_pass_barrier(run, &ignored);
+    bool is_moot = job->group->is_lost;
+    if (is_moot)
+        g_clear_error(error);
+    return is_moot;
+}
+
 static void *work(void *argument) {
     Pool *pool = argument;
     Run *run = pool->run;
@@ -52,10 +75,12 @@ static void *work(void *argument) {
             break;
         if (!worker.target)
             worker.target = task_open_target(run->task, run->cancel, run->epoch, &error);
-        if (!worker.target || !job->function(&worker, job->argument, &error)) {
+        if (!worker.target || !run_job(&worker, job, &error)) {
             fail(&error, ERROR_FAILED, "a worker failed and gave no reason");
             run_stop(run, g_error_copy(error));
         }
+        g_clear_pointer(&job, job_free);
+        count_job(run, -1);
     }
     g_clear_error(&error);
     disconnect(&worker);
@@ -87,9 +112,10 @@ void pool_free(Pool *pool) {
     g_free(pool);
 }
 
-void pool_add(Pool *pool, JobOrder order, JobFunction function, void *argument,
+void pool_add(Pool *pool, Group *group, JobOrder order, JobFunction function, void *argument,
               GDestroyNotify free_argument) {
-    Job *job = g_memdup2(&(Job){function, argument, free_argument}, sizeof(Job));
+    count_job(pool->run, 1);
+    Job *job = g_memdup2(&(Job){group, function, argument, free_argument}, sizeof(Job));
     HOLD(&pool->monitor);
     if (order == JOB_NEXT)
         g_queue_push_head(&pool->jobs, job);

@@ -1,4 +1,4 @@
-/* The workers. A job that fails stops the run. */
+/* The workers. A job that fails stops the run, unless DDL has overtaken its group. */
 #pragma once
 
 #include "engine/run/run.h"
@@ -15,11 +15,12 @@ typedef enum { JOB_LAST, JOB_NEXT, JOB_URGENT } JobOrder;
 
 Pool *pool_new(Run *run);
 
-/* After run_stop. Waits for the workers, and drops the jobs that are left. */
+/* After run_stop, or with no job left. Waits for the workers, and drops the jobs that are left. */
 void pool_free(Pool *pool);
 
 /* `free_argument` may be NULL. */
-void pool_add(Pool *pool, JobOrder order, JobFunction function, void *argument, GDestroyNotify free_argument);
+void pool_add(Pool *pool, Group *group, JobOrder order, JobFunction function, void *argument,
+              GDestroyNotify free_argument);
 
 /* The worker's own reader of the source, at MOMENT_EACH_READ. */
 Reader *worker_reader(Worker *worker, GError **error);

@@ -106,7 +106,7 @@ static char *measure_load(Progress *progress, double seconds, json_t *figures, G
         expected += is_live || (copied && !state->is_copying) ? copied : MAX(copied, table->estimated_rows);
         if (!state->is_copying)
             continue;
-        json_object_set_new(copying, TABLE_KEY("", table->id, "") + 1, json_integer(copied));
+        json_object_set_new(copying, NUMBER_NAME(table->number), json_integer(copied));
         if (json_object_size(copying) <= MOST_BARS)
             append_bar(bars, table->name, copied, table->estimated_rows);
     }

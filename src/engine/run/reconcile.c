@@ -35,7 +35,7 @@ static bool keep_difference(void *context, const Table *table, const Value *sour
 
 static bool write_slice(Target *target, Fold **fold, Arena *arena, GError **error) {
     g_autoptr(Fold) full = g_steal_pointer(fold);
-    bool ok = !full || net_change_write(target, full, NULL, error);
+    bool ok = !full || net_change_write(target, full, WRITE_EXACTLY, &(bool){false}, error);
     arena_reset(arena);
     return ok;
 }
@@ -89,7 +89,7 @@ bool reconcile(const Task *task, Target *target, const GPtrArray *tables, GPtrAr
         return false;
     *corrected = corrections.count;
     EACH (Table, table, tables)
-        if (!state_remove_key(target, TABLE_KEY("differs", table->id, ""), error))
+        if (!state_remove_key(target, TABLE_KEY("differs", table->number, ""), error))
             return false;
     return true;
 }

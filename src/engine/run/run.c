@@ -1,5 +1,8 @@
 #include "engine/run/run.h"
 
+#include "engine/apply/groups.h"
+#include "engine/revise/notes.h"
+
 void run_stop(Run *run, GError *failure) {
     {
         HOLD(&run->monitor);
@@ -22,7 +25,29 @@ void group_set_state(Run *run, Group *group, GroupState state) {
 
 bool run_is_caught_up(const Run *run, LogPoint point) {
     return run->is_ready && run->live_groups == run->groups->len && !run->has_orders &&
-           point_reached(run->applied, point);
+           !run->wants_revision && point_reached(run->applied, point);
+}
+
+void run_add_note(Run *run, const Table *table, const char *text, bool lost) {
+    if (!run->notes)
+        run->notes = json_object();
+    notes_add(run->notes, NOTE_ON(table), text, lost);
+    run->wants_revision = true;
+    monitor_wake(&run->monitor);
+}
+
+bool run_store_notes(Run *run, Target *target, GError **error) {
+    json_auto_t *notes = NULL;
+    {
+        HOLD(&run->monitor);
+        notes = g_steal_pointer(&run->notes);
+    }
+    return notes_store(target, notes, error);
+}
+
+bool run_pass_barrier(Run *run, GError **error) {
+    LogPoint barrier;
+    return run_barrier(run, &barrier, error) && run_wait_applied(run, barrier, run->cancel, error);
 }
 
 bool run_barrier(Run *run, LogPoint *point, GError **error) {
@@ -46,27 +71,15 @@ static void group_free(Group *group) {
     g_free(group);
 }
 
-static int find_leader(int *leaders, int id) {
-    while (leaders[id] != id)
-        id = leaders[id] = leaders[leaders[id]];
-    return id;
-}
-
 static void form_groups(Run *run) {
     guint count = run_catalog(run)->tables->len;
-    g_autofree int *leaders = g_new(int, count + 1);
-    for (guint id = 0; id < count; id++)
-        leaders[id] = (int)id;
-    EACH (Link, link, run->links->all) {
-        int parent = find_leader(leaders, link->parent->id), child = find_leader(leaders, link->child->id);
-        leaders[MAX(parent, child)] = MIN(parent, child);
-    }
+    g_autofree int *leaders = groups_find_leaders(run->links);
     run->groups = list_new(group_free);
     for (int id = 0; id < (int)count; id++) {
-        TableRun *leader = &run->tables[find_leader(leaders, id)];
+        TableRun *leader = &run->tables[leaders[id]];
         if (!leader->group) {
             leader->group = g_new0(Group, 1);
-            leader->group->id = id;
+            leader->group->number = leader->table->number;
             leader->group->tables = g_ptr_array_new();
             g_ptr_array_add(run->groups, leader->group);
         }
@@ -81,19 +94,24 @@ bool run_prepare(Run *run, GError **error) {
     if (!records)
         return false;
     run->links = links_new(catalog);
+    run->numbered = catalog_index_numbers(catalog);
     run->tables = g_new0(TableRun, catalog->tables->len + 1);
-    EACH (Table, table, catalog->tables)
-        run->tables[table->id] = (TableRun){.table = table,
-                                            .steps = g_ptr_array_new(),
-                                            .record = records[table->id],
-                                            .rows_copied = records[table->id].rows};
+    EACH (Table, table, catalog->tables) {
+        TableRecord record = records[table->id];
+        TableRun *state = &run->tables[table->id];
+        *state = (TableRun){table, .steps = g_ptr_array_new(), .destination = *table->target,
+                            .record = record, .rows_copied = record.rows};
+        state->destination.name = record.aside ? table_aside_name(table) : g_strdup(table->target->name);
+    }
     EACH (Step, step, catalog->steps)
         if (step->table >= 0)
             g_ptr_array_add(run->tables[step->table].steps, step);
     form_groups(run);
 
     HOLD(&run->monitor);
+    run->live_groups = 0;
     run->idle_groups = run->groups->len;
+    run->has_orders = run->wants_revision = false;
     EACH (Group, group, run->groups) {
         bool live = true;
         EACH (TableRun, table, group->tables)
@@ -105,9 +123,12 @@ bool run_prepare(Run *run, GError **error) {
 }
 
 void run_unprepare(Run *run) {
-    for (guint id = 0; run->tables && id < run_catalog(run)->tables->len; id++)
+    for (guint id = 0; run->tables && id < run_catalog(run)->tables->len; id++) {
         g_ptr_array_unref(run->tables[id].steps);
-    g_free(run->tables);
+        g_free(run->tables[id].destination.name);
+    }
+    g_clear_pointer(&run->tables, g_free);
+    g_clear_pointer(&run->numbered, g_hash_table_unref);
     g_clear_pointer(&run->groups, g_ptr_array_unref);
     g_clear_pointer(&run->links, links_free);
 }

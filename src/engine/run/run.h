@@ -18,7 +18,8 @@ typedef struct Pool Pool;
 typedef struct {
     const Table *table;
     Group *group;
-    GPtrArray *steps; /* Step */
+    GPtrArray *steps;  /* Step */
+    Table destination; /* A shallow copy of its target, under the name that it is copied to */
     TableRecord record;
     atomic_int_fast64_t rows_copied;
     atomic_bool is_copying;
@@ -33,13 +34,14 @@ typedef enum {
 
 /* Tables that unlogged cascades tie together share a spool, and go live together. Most are alone. */
 struct Group {
-    int id;            /* That of its first table */
+    int number;        /* That of its first table */
     GPtrArray *tables; /* TableRun */
     atomic_int state;  /* GroupState, changed under the run's monitor */
     atomic_int unfinished_jobs;
     atomic_int_fast64_t spooled; /* The last sequence that has entries for it, as far as is known */
     int64_t replayed;
-    bool resync_wanted; /* Under the run's monitor */
+    atomic_bool is_lost; /* The stream passes over its changes, so it waits for a revision. */
+    bool resync_wanted;  /* Under the run's monitor */
 };
 
 typedef enum { HOLD_NONE, HOLD_ASKED, HOLD_HELD, HOLD_ADVANCING, HOLD_ARRIVED } HoldState;
@@ -51,23 +53,32 @@ typedef struct {
     Session session; /* The director's. The others use only its catalog, and its record's capture. */
     Links *links;
     TableRun *tables;
-    GPtrArray *groups; /* Group */
-    bool is_new;       /* This attempt created the target's tables. */
+    GHashTable *numbered; /* Table, by its number */
+    GPtrArray *groups;    /* Group */
+    bool is_new;          /* This attempt created the target's tables. */
     Pool *pool;
 
     Monitor source_monitor; /* Guards `source`, which is for quick calls from any thread */
     Source *source;
     Monitor reconcile_monitor; /* One at a time, as each takes a snapshot and many connections */
 
+    Monitor
+        tables_monitor; /* Held by the control thread while it uses the catalog, the tables and the groups */
+
     Monitor monitor; /* Guards the rest */
     GError *failure;
-    const Table *misfit_table; /* Where the log held a value that the target can't */
+    int blamed_number; /* Of a table that must be read again if the task is to get past the failure; or -1 */
+    bool blame_heals;  /* That alone will do it. */
     bool stopping;
     bool is_prepared; /* The tables and groups above exist. */
     bool is_ready;    /* The first load is complete. */
     guint live_groups;
     guint idle_groups;
     bool has_orders; /* A group wants to enter the stream, or to leave it. */
+    guint jobs;      /* Those that wait or run */
+    bool wants_revision;
+    bool is_settling; /* The stream is applying the last of what came before the DDL. */
+    json_t *notes;    /* Those that are not stored yet */
 
     LogPoint applied;     /* The target has everything before this. */
     LogPoint last_change; /* Where the newest transaction with changes that has been read begins */
@@ -100,6 +111,15 @@ void run_stop(Run *run, GError *failure);
 /* With the monitor held. */
 void group_set_state(Run *run, Group *group, GroupState state);
 bool run_is_caught_up(const Run *run, LogPoint point);
+
+/* With the monitor held. Notes why the task is to be revised. `table` may be NULL. */
+void run_add_note(Run *run, const Table *table, const char *text, bool lost);
+
+/* Stores the notes in the open transaction. */
+bool run_store_notes(Run *run, Target *target, GError **error);
+
+/* Waits until the stream has passed all that the source has committed. */
+bool run_pass_barrier(Run *run, GError **error);
 
 bool run_barrier(Run *run, LogPoint *point, GError **error);
 

@@ -1,12 +1,13 @@
 #include "engine/run/runner.h"
 
 #include "base/log.h"
-#include "engine/mailbox.h"
+#include "engine/revise/notes.h"
+#include "engine/revise/revise.h"
 #include "engine/run/director.h"
 #include "engine/run/pool.h"
 #include "engine/run/setup.h"
 
-static const double RETRY_SECONDS = 12 * 3600, VERB_RETRY_SECONDS = 30, LONGEST_PAUSE_SECONDS = 30;
+static const double VERB_RETRY_SECONDS = 30, LONGEST_PAUSE_SECONDS = 30;
 /* A process that holds the task's lock but has given no heartbeat for this long is frozen or cut off. */
 static const double SILENCE_SECONDS = 8;
 enum { STANDBY_POLL_MS = 100 };
@@ -17,8 +18,10 @@ typedef struct {
     bool has_connected;
     bool knows_task; /* It has seen the task under way, so if that is gone, it was released. */
     RunEnd end;
-    int64_t epoch;       /* Of the last attempt; 0 if that claimed nothing */
-    int misfit_table_id; /* Or -1 */
+    int64_t epoch;     /* Of the last attempt; 0 if that claimed nothing */
+    int blamed_number; /* As in its Run */
+    bool blame_heals;
+    bool has_adopted; /* The source that --new-source names */
 } Runner;
 
 /* Sets *over if there is nothing left to run. */
@@ -86,6 +89,9 @@ static bool run_claimed(Runner *runner, Run *run, Control *control, GError **err
     runner->knows_task = true;
     log_info("%s task \"%s\": %s to %s", run->is_new ? "started" : "resumed", run->task->name,
              run->task->source->label, run->task->target->label);
+    if (!run->is_new && !revise_adopt_source(session, run->task->new_source && !runner->has_adopted, error))
+        return false;
+    runner->has_adopted = true;
     if (!setup_tables(run, error) || !director_run(run, control, error))
         return false;
     runner->end = session->record.phase == TASK_COPIED    ? RUN_ENDED_COPIED
@@ -119,13 +125,15 @@ static bool claim_and_run(Runner *runner, Run *run, GError **error) {
 
 static bool attempt(Runner *runner, GError **error) {
     g_autoptr(Cancel) cancel = cancel_new(runner->options.stop);
-    Run run = {.task = runner->task, .cancel = cancel};
-    Monitor *monitors[] = {&run.monitor, &run.source_monitor, &run.reconcile_monitor};
+    Run run = {.task = runner->task, .cancel = cancel, .blamed_number = -1};
+    Monitor *monitors[] = {&run.monitor, &run.source_monitor, &run.reconcile_monitor, &run.tables_monitor};
     for (size_t i = 0; i < G_N_ELEMENTS(monitors); i++)
         monitor_init(monitors[i]);
     bool ok = claim_and_run(runner, &run, error);
     runner->epoch = run.epoch;
-    runner->misfit_table_id = run.misfit_table ? run.misfit_table->id : -1;
+    runner->blamed_number = run.blamed_number;
+    runner->blame_heals = run.blamed_number >= 0 && run.blame_heals;
+    json_decref(run.notes);
     run_unprepare(&run);
     g_clear_pointer(&run.source, source_close);
     session_clear(&run.session);
@@ -136,8 +144,8 @@ static bool attempt(Runner *runner, GError **error) {
     return ok;
 }
 
-/* For `status` and `wait`. A value in the log that didn't fit would stop every later run too, so the next one
- * reads that table from the source instead. If the target is out of reach, there is only the log. */
+/* For `status` and `wait`. A gap, or a row in the log that didn't fit, would stop every later run too, so the
+ * next one reads from the source instead. If the target is out of reach, there is only the log. */
 static void record_failure(const Runner *runner, const GError *failure, bool will_retry) {
     g_autoptr(GError) ignored = NULL;
     g_autoptr(Target) target =
@@ -146,19 +154,30 @@ static void record_failure(const Runner *runner, const GError *failure, bool wil
         return;
     json_t *json = error_to_json(failure);
     json_object_set_new(json, "retrying", json_boolean(will_retry));
+    int blamed = runner->blamed_number;
     if (state_put_json(target, "error", json, &ignored) &&
-        (runner->misfit_table_id < 0 ||
-         state_put_json(target, MAILBOX_PREFIX "misfit",
-                        json_pack("{ss ss s[i]}", "kind", REQUEST_RESYNC, "state", STATE_POSTED, "tables",
-                                  runner->misfit_table_id),
-                        &ignored)))
+        (blamed < 0 || note_store(target, NUMBER_NAME(blamed), failure->message, true, &ignored)) &&
+        (!error_is(failure, ERROR_GAP) || note_store(target, NOTE_GAP, failure->message, true, &ignored)))
         target->functions->commit(target, true, &ignored);
+}
+
+static bool may_heal(const Runner *runner, const GError *failure) {
+    return runner->has_connected && (error_is(failure, ERROR_TRANSIENT) || error_is(failure, ERROR_DEPOSED) ||
+                                     error_is(failure, ERROR_GAP) || runner->blame_heals);
+}
+
+/* An attempt that claimed the task had reached both servers. */
+static double retry_seconds(const Runner *runner) {
+    return runner->options.for_a_verb ? VERB_RETRY_SECONDS
+           : runner->epoch            ? runner->task->retry_other
+                                      : runner->task->retry_connection;
 }
 
 bool runner_run(const Task *task, RunOptions options, RunEnd *end, GError **error) {
     Runner runner = {task, options};
-    gint64 give_up_at = 0;
+    gint64 failing_since = 0;
     double pause = 0;
+    bool had_claimed = false;
     for (;;) {
         g_autoptr(GError) failure = NULL;
         gint64 start = g_get_monotonic_time();
@@ -166,12 +185,15 @@ bool runner_run(const Task *task, RunOptions options, RunEnd *end, GError **erro
         *end = ok ? runner.end : RUN_ENDED_STOPPED;
         if (ok || cancel_has_fired(options.stop))
             return true;
-        if (!give_up_at || seconds_since(start) > LONGEST_PAUSE_SECONDS) {
-            give_up_at = deadline_after(options.for_a_verb ? VERB_RETRY_SECONDS : RETRY_SECONDS);
+        bool has_claimed = runner.epoch != 0;
+        if (!failing_since || has_claimed != had_claimed ||
+            (has_claimed && seconds_since(start) > LONGEST_PAUSE_SECONDS)) {
+            failing_since = g_get_monotonic_time();
             pause = 0.25;
         }
-        bool will_retry = runner.has_connected && !deadline_passed(give_up_at) &&
-                          (error_is(failure, ERROR_TRANSIENT) || error_is(failure, ERROR_DEPOSED));
+        had_claimed = has_claimed;
+        bool will_retry =
+            may_heal(&runner, failure) && seconds_since(failing_since) <= retry_seconds(&runner);
         if (!error_is(failure, ERROR_REFUSED) && !error_is(failure, ERROR_USAGE))
             record_failure(&runner, failure, will_retry);
         if (!will_retry) {

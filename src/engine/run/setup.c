@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "engine/precheck.h"
+#include "engine/revise/notes.h"
+#include "engine/revise/revise.h"
 #include "engine/run/cutover.h"
 #include "engine/steps.h"
 
@@ -27,7 +29,7 @@ bool setup_precheck(Session *session, GError **error) {
 
 /* Rules may be rewritten, say to add `types`, as long as they take the same tables. */
 static bool check_same_tables(const Session *session, GError **error) {
-    g_autoptr(Catalog) now = session_read_catalog(session, session->task->rules, error);
+    g_autoptr(Catalog) now = session_read_catalog(session, error);
     if (!now)
         return false;
     const Table *odd = NULL;
@@ -69,6 +71,12 @@ bool setup_undo(Session *session, GError **error) {
             session->source->functions->detach(session->source, session->record.capture, stored, error));
 }
 
+static void take_settings(TaskRecord *record, const Task *task) {
+    g_clear_pointer(&record->rules, g_ptr_array_unref);
+    record->rules = g_ptr_array_ref(task->rules);
+    record->policies = task->policies;
+}
+
 bool setup_begin(Run *run, GError **error) {
     Session *session = &run->session;
     Source *source = session->source;
@@ -80,9 +88,8 @@ bool setup_begin(Run *run, GError **error) {
                            g_strdup_printf("rowlift_%08x%08x", g_random_int(), g_random_int()),
                            source->functions->identify(source, error),
                            g_strdup(run->task->source->label),
-                           rules_new()};
-    EACH (Rule, rule, run->task->rules)
-        rules_add(record->rules, rule->pattern, rule->excludes);
+                           .left_out = list_new(g_free)};
+    take_settings(record, run->task);
     /* The record comes first, so that `release` can find whatever is then put on the source. */
     if (!record->source_identity || !target->functions->begin(target, error) ||
         !state_store_catalog(target, session->catalog, error) || !task_record_store(target, record, error) ||
@@ -93,52 +100,39 @@ bool setup_begin(Run *run, GError **error) {
             source->functions->attach(source, record->capture, session->catalog, error);
         if (!checkpoint || !target->functions->begin(target, error) ||
             !position_store(target, &(Position){checkpoint}, error) ||
+            !state_store_catalog(target, session->catalog, error) ||
             !target->functions->commit(target, false, error))
             return false;
     }
     return run_store_phase(run, target, TASK_CREATING, error);
 }
 
-static bool forget_table(Target *target, const Table *table, TableRecord record, GError **error) {
-    g_autofree char *label = table_label(table);
-    log_info("the types of %s have changed, so it is built again", label);
-    /* Once its spool is in use, only a comparison can bring it back to the stream. */
-    record.phase = record.phase == TABLE_COPYING ? TABLE_COPYING : TABLE_DOUBTFUL;
-    return target->functions->begin(target, error) && table_record_store(target, table, record, error) &&
-           state_remove_all(target, TABLE_KEY("chunk", table->id, "/"), error) &&
-           (!target->functions->clear_substitutions ||
-            target->functions->clear_substitutions(target, label, error)) &&
-           target->functions->drop_table(target, table->target, error) &&
-           target->functions->commit(target, false, error);
-}
-
-static void remove_repeated_remarks(GPtrArray *remarks) {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = remarks->len; i-- > 0;) {
-        const Remark *remark = remarks->pdata[i];
-        if (!g_hash_table_add(seen, g_strjoin("\n", remark->kind, remark->name, remark->reason, NULL)))
-            g_ptr_array_remove_index(remarks, i);
-    }
-}
-
-static bool apply_new_types(Run *run, GError **error) {
-    Session *session = &run->session;
+/* A task file may choose other types, which takes a revision, or other policies. */
+static bool take_new_settings(Session *session, GError **error) {
+    const Task *task = session->task;
     Target *target = session->target;
-    g_autoptr(GPtrArray) changed = g_ptr_array_new();
-    if (!run->task->rules->len || !session_choose_types(session, changed, error) || !changed->len)
-        return !*error;
-    g_autofree TableRecord *records = table_records_load(target, session->catalog, error);
-    if (!records || !run_store_phase(run, target, TASK_CREATING, error))
+    TaskRecord *record = &session->record;
+    json_auto_t *wanted = rules_to_json(task->rules), *stored = rules_to_json(record->rules);
+    bool new_rules = task->rules->len && !json_equal(wanted, stored);
+    if (!new_rules && (!task->has_file || !memcmp(&task->policies, &record->policies, sizeof task->policies)))
+        return true;
+    if (new_rules && !rules_check_types(task->rules, session->catalog, error))
         return false;
-    EACH (Table, table, changed)
-        if (!forget_table(target, table, records[table->id], error))
-            return false;
-    catalog_clear_plan(session->catalog);
-    if (!target->functions->plan(target, session->catalog, error))
-        return false;
-    remove_repeated_remarks(session->catalog->remarks);
-    return target->functions->begin(target, error) && state_store_catalog(target, session->catalog, error) &&
+    record->policies = task->policies;
+    if (new_rules)
+        take_settings(record, task);
+    return target->functions->begin(target, error) && task_record_store(target, record, error) &&
+           (!new_rules || note_store(target, NOTE_OTHER, "the task's rules have changed", false, error)) &&
            target->functions->commit(target, true, error);
+}
+
+static bool restart_tables(const Session *session, const TableRecord *records, GError **error) {
+    EACH (Table, table, session->catalog->tables) {
+        bool is_aside = records[table->id].aside && records[table->id].phase == TABLE_COPYING;
+        if (!table_record_store(session->target, table, (TableRecord){.aside = is_aside}, error))
+            return false;
+    }
+    return true;
 }
 
 /* A one-off copy is of one moment, so it starts again unless every table has been read. */
@@ -150,18 +144,18 @@ static bool restart_one_off(Session *session, GError **error) {
     EACH (Table, table, session->catalog->tables)
         complete &= records[table->id].phase != TABLE_COPYING && records[table->id].phase != TABLE_DOUBTFUL;
     return complete || (session->target->functions->begin(session->target, error) &&
-                        state_remove_all(session->target, "table/", error) &&
+                        restart_tables(session, records, error) &&
                         session->target->functions->commit(session->target, true, error));
 }
 
 bool setup_tables(Run *run, GError **error) {
     Session *session = &run->session;
-    if (!run->is_new && session->record.phase <= TASK_STREAMING && !apply_new_types(run, error))
+    if (!run->is_new && session->record.phase <= TASK_STREAMING && !take_new_settings(session, error))
         return false;
     if (session->record.phase == TASK_CREATING &&
         !(steps_run(session->target, session->catalog->steps, STAGE_CREATE, error) &&
           run_store_phase(run, session->target, TASK_LOADING, error)))
         return false;
     return run->is_new || !session->record.one_off || session->record.phase != TASK_LOADING ||
-           restart_one_off(session, error);
+           (revise_if_due(session, error) && restart_one_off(session, error));
 }

@@ -12,7 +12,7 @@ bool setup_check_resume(const Session *session, GError **error);
 /* For a task that setup_precheck has passed: stores it, and starts keeping the source's log. */
 bool setup_begin(Run *run, GError **error);
 
-/* Creates the target's tables, or builds again those whose types the user has changed. */
+/* Takes on the task file's changes, and creates the target's tables. */
 bool setup_tables(Run *run, GError **error);
 
 /* Takes back a setup_begin that did not end. */

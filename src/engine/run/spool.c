@@ -7,8 +7,8 @@ enum { ENTRY_BYTES = 1 << 20, PAGE_BYTES = 1 << 20, FLUSH_BYTES = 4 << 20, COMMI
 
 /* spool/GROUP/SEQUENCE/PART, so that the order of the keys is the order of the log. */
 static char *sequence_key(const Group *group, int64_t sequence, const char *rest) {
-    return g_strdup_printf("%s%016" G_GINT64_MODIFIER "x/%s", TABLE_KEY("spool", group->id, "/"), sequence,
-                           rest);
+    return g_strdup_printf("%s%016" G_GINT64_MODIFIER "x/%s", TABLE_KEY("spool", group->number, "/"),
+                           sequence, rest);
 }
 
 typedef struct {
@@ -63,10 +63,16 @@ bool spooler_flush(Spooler *spooler, int64_t sequence, GError **error) {
     return true;
 }
 
-bool run_note_misfit(Run *run, const Writer *writer, GError **error) {
+bool run_blame_table(Run *run, const Writer *writer, GError **error) {
     HOLD(&run->monitor);
-    if (error_is(*error, ERROR_MISFIT) && !run->stopping)
-        run->misfit_table = writer_failed_table(writer);
+    const Table *table = writer_failed_table(writer);
+    if (!table || run->stopping || error_is(*error, ERROR_TRANSIENT) || error_is(*error, ERROR_DEPOSED))
+        return false;
+    const TableRun *state = &run->tables[table->id];
+    run->blame_heals =
+        state->group->state == GROUP_LIVE && !point_reached(run->applied, state->record.settles_at);
+    if (run->blame_heals || error_is(*error, ERROR_MISFIT))
+        run->blamed_number = table->number;
     return false;
 }
 
@@ -83,7 +89,7 @@ typedef struct {
 
 static bool flush(Replayer *replayer, GError **error) {
     if (!writer_flush(replayer->writer, error))
-        return run_note_misfit(replayer->run, replayer->writer, error);
+        return run_blame_table(replayer->run, replayer->writer, error);
     replayer->replay->doubtful = writer_is_doubtful(replayer->writer);
     arena_reset(replayer->arena);
     return true;
@@ -117,7 +123,7 @@ static bool replay_entry(Replayer *replayer, const StateEntry *entry, GError **e
     replayer->uncommitted_bytes += (size_t)input.size;
     while (input.size > 0) {
         Change change;
-        if (!unpack_change(&input, run_catalog(run), replayer->arena, &change))
+        if (!unpack_change(&input, run->numbered, replayer->arena, &change))
             return fail(error, ERROR_FAILED, "the task's stored state is damaged at \"%s\"", entry->key);
         /* Over a copy, a cascade matters even where the parent's own change is in the copy already. */
         const GPtrArray *links =
@@ -126,7 +132,7 @@ static bool replay_entry(Replayer *replayer, const StateEntry *entry, GError **e
         for (guint i = 0; links && i < links->len; i++)
             matters = matters || link_action(links->pdata[i], &change);
         if (matters && !writer_add(replayer->writer, &change, error))
-            return run_note_misfit(run, replayer->writer, error);
+            return run_blame_table(run, replayer->writer, error);
     }
     g_free(replayer->last_key);
     replayer->last_key = g_strdup(entry->key);
@@ -154,7 +160,7 @@ bool spool_replay(Run *run, Target *target, Group *group, Replay *replay, GError
     g_autoptr(Writer) writer = writer_new(target, run->links, replay->mode);
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *end_key = sequence_key(group, replay->last_sequence, "~");
-    Replayer replayer = {run, target, replay, writer, arena, TABLE_KEY("spool", group->id, "/")};
+    Replayer replayer = {run, target, replay, writer, arena, TABLE_KEY("spool", group->number, "/")};
     bool ok = replay_pages(&replayer, end_key, error);
     g_free(replayer.last_key);
     if (ok && !replay->doubtful)

@@ -26,5 +26,9 @@ typedef struct {
 /* Applies the group's spool and removes it, in the open transaction. */
 bool spool_replay(Run *run, Target *target, Group *group, Replay *replay, GError **error);
 
-/* Notes where a value didn't fit, so that the next run reads that table again. Returns false. */
-bool run_note_misfit(Run *run, const Writer *writer, GError **error);
+static inline WriteMode run_write_mode(const Run *run) {
+    return policies_ignore_rows(&run->session.record.policies) ? WRITE_LOOSELY : WRITE_EXACTLY;
+}
+
+/* After the writer has failed: notes its table, if the log would stop every later run too. Returns false. */
+bool run_blame_table(Run *run, const Writer *writer, GError **error);

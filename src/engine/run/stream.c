@@ -38,12 +38,13 @@ Streamer *streamer_start(Run *run, GError **error) {
     if (!(streamer->target = task_open_target(run->task, run->cancel, run->epoch, error)) ||
         !position_load(streamer->target, &streamer->position, error) ||
         !(streamer->stream = source->functions->open_stream(
-              source, run->session.record.capture, run_catalog(run), rules_filter(run->session.record.rules),
+              source, run->session.record.capture, run_catalog(run), task_record_filter(&run->session.record),
               streamer->position.checkpoint, error)))
         return NULL;
     EACH (Group, group, run->groups)
         group->spooled = streamer->position.sequence;
     HOLD(&run->monitor);
+    run->applied = streamer->position.point;
     run->sequence = streamer->position.sequence;
     run->changes = streamer->position.changes;
     streamer->reader = thread_start(reader_thread, streamer);

@@ -26,7 +26,8 @@ static bool ensure_open(Applier *applier, GError **error) {
 
 static bool commit(Applier *applier, GError **error) {
     const Position *position = &applier->streamer->position;
-    if (!ensure_open(applier, error) || !position_store(applier->target, position, error) ||
+    if (!ensure_open(applier, error) || !run_store_notes(applier->run, applier->target, error) ||
+        !position_store(applier->target, position, error) ||
         !applier->target->functions->commit(applier->target, true, error))
         return false;
     applier->is_open = applier->has_unstored = false;
@@ -61,10 +62,10 @@ static bool write_changes(Applier *applier, const GArray *changes, GError **erro
         if (group->state != GROUP_LIVE)
             spooler_add(applier->spooler, group, change);
         else if (!writer_add(applier->writer, change, error))
-            return run_note_misfit(run, applier->writer, error);
+            return run_blame_table(run, applier->writer, error);
     }
     applier->streamer->position.changes += changes->len;
-    return (writer_flush(applier->writer, error) || run_note_misfit(run, applier->writer, error)) &&
+    return (writer_flush(applier->writer, error) || run_blame_table(run, applier->writer, error)) &&
            spooler_flush(applier->spooler, applier->streamer->position.sequence, error);
 }
 
@@ -112,7 +113,7 @@ static bool leave_stream(Applier *applier, Group *group, GError **error) {
         if (table->record.phase != TABLE_COPYING)
             table->record.phase = TABLE_DOUBTFUL;
         if (!table_record_store(applier->target, table->table, table->record, error) ||
-            !state_remove_all(applier->target, TABLE_KEY("chunk", table->table->id, "/"), error))
+            !state_remove_all(applier->target, TABLE_KEY("chunk", table->table->number, "/"), error))
             return false;
     }
     return true;
@@ -125,7 +126,7 @@ static bool carry_out_orders(Applier *applier, GError **error) {
     take_orders(run, entering, leaving);
     if (!entering->len && !leaving->len)
         return true;
-    Replay replay = {applier->streamer->position.sequence, WRITE_EXACTLY};
+    Replay replay = {applier->streamer->position.sequence, run_write_mode(run)};
     if (!ensure_open(applier, error))
         return false;
     EACH (Group, group, entering)
@@ -167,7 +168,8 @@ static Work wait_for_work(Applier *applier, Batch **batch) {
 }
 
 bool stream_apply(Streamer *streamer, GError **error) {
-    g_autoptr(Writer) writer = writer_new(streamer->target, streamer->run->links, WRITE_EXACTLY);
+    g_autoptr(Writer) writer =
+        writer_new(streamer->target, streamer->run->links, run_write_mode(streamer->run));
     g_autoptr(Spooler) spooler = spooler_new(streamer->target);
     Applier applier = {streamer, streamer->run, streamer->target, writer, spooler};
     Batch *batch = NULL;

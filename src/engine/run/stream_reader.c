@@ -135,9 +135,28 @@ static bool obey_hold(LogReader *reader, LogPoint point, GError **error) {
     }
 }
 
+/* Has what was committed before the open transaction applied. */
+static bool stop_before_transaction(LogReader *reader, GError **error) {
+    g_array_set_size(reader->batch->changes, reader->changes_to_end);
+    return (!reader->has_end || hand_over(reader, true, error)) && wait_until(reader, applier_is_idle, error);
+}
+
+static bool stop_at_change(LogReader *reader, const Change *change, GError **error) {
+    g_autofree char *label = table_label(change->table);
+    const char *topic = topic_name((Topic)change->kind);
+    if (!stop_before_transaction(reader, error))
+        return false;
+    fail(error, ERROR_FAILED, "%s %s: the task file says to stop at it", topic, label);
+    return error_hint(error, "set `changes: {%s: follow}` or `ignore`, and run again to resume", topic);
+}
+
 static bool add_change(LogReader *reader, Change *change, GError **error) {
-    if (change->table->unlogged)
+    Run *run = reader->run;
+    Policy policy = policy_for(&run->session.record.policies, (Topic)change->kind);
+    if (change->table->unlogged || run->tables[change->table->id].group->is_lost || policy == POLICY_IGNORE)
         return true;
+    if (policy == POLICY_STOP)
+        return stop_at_change(reader, change, error);
     if (!reader->has_changes) {
         HOLD(&reader->run->monitor);
         reader->run->last_change = reader->transaction;
@@ -148,18 +167,50 @@ static bool add_change(LogReader *reader, Change *change, GError **error) {
     return batch_bytes(reader->batch) < SPLIT_BYTES || hand_over(reader, false, error);
 }
 
-/* What was committed before the statement is applied first. */
-static bool stop_at_ddl(LogReader *reader, const Event *event, GError **error) {
-    g_autofree char *text = g_strdup(event->text);
-    g_autofree char *label = event->change.table ? table_label(event->change.table) : g_strdup("the source");
-    g_array_set_size(reader->batch->changes, reader->changes_to_end);
-    if ((reader->has_end && !hand_over(reader, true, error)) || !wait_until(reader, applier_is_idle, error))
+static bool never(G_GNUC_UNUSED const LogReader *reader) {
+    return false;
+}
+
+/* The group keeps its last committed state, so its part of the open transaction goes too. */
+static void lose_group(LogReader *reader, Group *group, const char *text) {
+    GArray *changes = reader->batch->changes;
+    guint kept = reader->changes_to_end;
+    for (guint i = kept; i < changes->len; i++)
+        if (reader->run->tables[g_array_index(changes, Change, i).table->id].group != group)
+            g_array_index(changes, Change, kept++) = g_array_index(changes, Change, i);
+    g_array_set_size(changes, kept);
+    group->is_lost = true;
+    HOLD(&reader->run->monitor);
+    EACH (TableRun, table, group->tables)
+        run_add_note(reader->run, table->table, text, true);
+}
+
+/* Workers and a cutover need the stream, so while they are at work it goes on without the table. */
+static bool take_ddl(LogReader *reader, const Event *event, GError **error) {
+    Run *run = reader->run;
+    const Table *table = event->change.table;
+    bool halts;
+    {
+        HOLD(&run->monitor);
+        halts = event->kind == EVENT_DDL && !run->cutover_key &&
+                run->live_groups + run->idle_groups == run->groups->len;
+        if (halts || !table)
+            run_add_note(run, table, event->text, false);
+        run->is_settling = halts;
+    }
+    if (!halts) {
+        if (table)
+            lose_group(reader, run->tables[table->id].group, event->text);
+        return true;
+    }
+    if (!stop_before_transaction(reader, error))
         return false;
-    fail(
-        error, ERROR_FAILED,
-        "%s was changed in a way that rowlift can't follow (DDL, or a statement with no rows in the log): %s",
-        label, text);
-    return error_hint(error, "run `rowlift release`, drop the target's tables, and run the task again");
+    {
+        HOLD(&run->monitor);
+        run->is_settling = false;
+        monitor_wake(&run->monitor);
+    }
+    return wait_until(reader, never, error);
 }
 
 static bool take_event(LogReader *reader, Event *event, GError **error) {
@@ -167,7 +218,7 @@ static bool take_event(LogReader *reader, Event *event, GError **error) {
     switch (event->kind) {
     case EVENT_NONE: return true;
     case EVENT_LOSS:
-    case EVENT_DDL: return stop_at_ddl(reader, event, error);
+    case EVENT_DDL: return take_ddl(reader, event, error);
     case EVENT_CHANGE: return add_change(reader, &event->change, error);
     case EVENT_BEGIN:
         reader->in_transaction = true;

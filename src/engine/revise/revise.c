@@ -1,0 +1,176 @@
+#include "engine/revise/revise.h"
+
+#include "base/log.h"
+#include "engine/mailbox.h"
+#include "engine/revise/journal.h"
+#include "engine/revise/notes.h"
+#include "engine/revise/verdict.h"
+
+/* The keys of those that ask for a revision. */
+static json_t *find_requests(Target *target, GError **error) {
+    json_auto_t *all = state_get_all(target, MAILBOX_PREFIX, error);
+    json_t *keys = all ? json_array() : NULL, *request;
+    const char *name;
+    json_object_foreach (all, name, request)
+        if (g_strcmp0(json_get_text(request, "kind"), REQUEST_REVISE) == 0 &&
+            g_strcmp0(json_get_text(request, "state"), STATE_POSTED) == 0)
+            json_array_append_new(keys, json_sprintf(MAILBOX_PREFIX "%s", name));
+    return keys;
+}
+
+static bool relate_tables(Session *session, Revision *revision, json_t *notes, GError **error) {
+    Source *source = session->source;
+    TableFilter filter = task_record_filter(&session->record);
+    if (session->record.one_off || note_text(notes, NOTE_GAP) || !source->functions->revise)
+        return (revision->after = source->functions->read_catalog(source, filter, error)) != NULL;
+    EACH (Table, table, revision->before->tables)
+        revision->lost[table->id] = note_is_lost(notes, NOTE_ON(table));
+    Position position;
+    if (!position_load(session->target, &position, error))
+        return false;
+    g_autofree char *checkpoint = position.checkpoint;
+    return source->functions->revise(source, session->record.capture, filter, checkpoint, revision, error);
+}
+
+static void warn_of_new_remarks(const Revision *revision) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (Remark, remark, revision->before->remarks)
+        g_hash_table_add(known, g_strjoin("\n", remark->kind, remark->name, remark->reason, NULL));
+    EACH (Remark, remark, revision->after->remarks)
+        if (g_hash_table_add(known, g_strjoin("\n", remark->kind, remark->name, remark->reason, NULL)))
+            log_warning("%s: %s %s: %s", remark->level == REMARK_LEFT_BEHIND ? "left behind" : "changed",
+                        remark->kind, remark->name, remark->reason);
+}
+
+/* Reading a table again makes it equal to the source's, which a task that ignores deletes may not want. */
+static bool mind_reread_policy(Session *session, const Fates *fates, const json_t *notes, GError **error) {
+    Policy policy = policy_for(&session->record.policies, TOPIC_REREAD);
+    g_autofree char *name = g_strdup_printf("%d reread", session->record.revisions);
+    g_auto(Verdict) verdict = {0};
+    if (policy == POLICY_FOLLOW || !verdict_load(session->target, name, &verdict, error))
+        return !*error;
+    EACH (Succession, succession, fates->revision->successions) {
+        if (!succession->after || fate_goes_on(succession) || !succession->has_rows ||
+            fates->records[succession->before->id].phase != TABLE_LIVE)
+            continue;
+        if (!succession->rebuilt && fates->is_live[succession->before->id] &&
+            (policy == POLICY_IGNORE || verdict.is_given)) {
+            succession->intact = true;
+            continue;
+        }
+        g_autofree char *label = table_label(succession->before);
+        const char *cause =
+            note_text(notes, note_text(notes, NOTE_GAP) ? NOTE_GAP : NOTE_ON(succession->before));
+        fail(error, ERROR_FAILED, "%s must be read again from the source%s%s", label, cause ? ": " : "",
+             cause ? cause : "");
+        error_hint(error, "set `changes: {reread: follow}` in the task file%s; then run again to resume",
+                   succession->rebuilt ? "" : ", or `rowlift skip` to do without what the log lacks");
+        return !succession->rebuilt && verdict_await(session->target, name, false, error);
+    }
+    return true;
+}
+
+/* Lets the old capture go, and starts a new one. */
+static bool capture_afresh(Session *session, Journal *journal, GError **error) {
+    Source *source = session->source;
+    const char *capture = session->record.capture;
+    g_autofree char *checkpoint = source->functions->attach(source, capture, journal->catalog, error);
+    return checkpoint && json_object_set_new(journal->outcome, "checkpoint", json_text(checkpoint)) == 0;
+}
+
+static bool decide(Session *session, json_t *notes, json_t *requests, Journal *journal, GError **error) {
+    Source *source = session->source;
+    Target *target = session->target;
+    const TaskRecord *record = &session->record;
+    bool has_gap = note_text(notes, NOTE_GAP) && !record->one_off;
+    g_autoptr(Revision) revision = revision_new(session->catalog);
+    TableRecord *records = table_records_load(target, session->catalog, error);
+    if (!records)
+        return false;
+    g_auto(Fates) fates = fates_of(revision, records);
+    if ((has_gap && !source->functions->detach(source, record->capture, session->catalog, error)) ||
+        !relate_tables(session, revision, notes, error))
+        return false;
+    revision_relate_rest(revision);
+    fates_number_tables(&fates);
+    catalog_choose_types(revision->after, record->rules, target->engine);
+    if (!target->functions->plan(target, revision->after, error))
+        return false;
+    fates_decide(&fates);
+    LogPoint settles_at = {0};
+    if (!target->functions->plan_revision(target, revision, error) ||
+        !mind_reread_policy(session, &fates, notes, error) ||
+        (!record->one_off && !has_gap &&
+         !source->functions->barrier(source, record->capture, &settles_at, error)))
+        return false;
+    warn_of_new_remarks(revision);
+    *journal = journal_of(&fates, notes, settles_at);
+    json_object_set(journal->outcome, "requests", requests);
+    return (!has_gap || capture_afresh(session, journal, error)) && target->functions->begin(target, error) &&
+           journal_store(target, journal, error) && state_remove_all(target, NOTE_PREFIX, error) &&
+           verdict_remove(target, error) && target->functions->commit(target, true, error);
+}
+
+static bool carry_out(Session *session, Journal *journal, GError **error) {
+    Source *source = session->source;
+    bool reattaches = !session->record.one_off && source->functions->reattach &&
+                      !json_object_get(journal->outcome, "checkpoint");
+    return (!reattaches ||
+            source->functions->reattach(source, session->record.capture, journal->catalog, error)) &&
+           journal_run(session, journal, error) && journal_finish(session, journal, error);
+}
+
+bool revise_if_due(Session *session, GError **error) {
+    for (;;) {
+        g_auto(Journal) journal = {0};
+        if (!journal_load(session->target, &journal, error))
+            return false;
+        if (!journal.catalog) {
+            json_auto_t *notes = state_get_all(session->target, NOTE_PREFIX, error);
+            json_auto_t *requests = notes ? find_requests(session->target, error) : NULL;
+            if (!requests || (!json_object_size(notes) && !json_array_size(requests)))
+                return requests != NULL;
+            if (!decide(session, notes, requests, &journal, error))
+                return false;
+        }
+        if (!carry_out(session, &journal, error))
+            return false;
+    }
+}
+
+/* Points in the old server's log mean nothing now, so what depends on one starts again. */
+static bool forget_points(Session *session, GError **error) {
+    Target *target = session->target;
+    Position position;
+    g_autofree TableRecord *records = table_records_load(target, session->catalog, error);
+    if (!records || !position_load(target, &position, error))
+        return false;
+    g_free(position.checkpoint);
+    EACH (Table, table, session->catalog->tables) {
+        TableRecord record = records[table->id];
+        bool is_lost = record.phase != TABLE_LIVE || !point_reached(position.point, record.settles_at);
+        record.exact_from = record.settles_at = (LogPoint){0};
+        if (!table_record_store(target, table, record, error) ||
+            (is_lost && !note_store(target, NOTE_ON(table), "the source failed over", true, error)))
+            return false;
+    }
+    return !session->relocated ||
+           position_store(target, &(Position){session->relocated, position.sequence, position.changes},
+                          error);
+}
+
+bool revise_adopt_source(Session *session, bool is_new_source, GError **error) {
+    Target *target = session->target;
+    TaskRecord *record = &session->record;
+    if (!is_new_source && !session->relocated)
+        return true;
+    log_warning("%s takes over from %s as the task's source", session->task->source->label,
+                record->source_label);
+    g_free(record->source_identity);
+    g_free(record->source_label);
+    record->source_identity = g_strdup(session->source_identity);
+    record->source_label = g_strdup(session->task->source->label);
+    return target->functions->begin(target, error) && (record->one_off || forget_points(session, error)) &&
+           (!is_new_source || note_store(target, NOTE_GAP, "the source is a new one", true, error)) &&
+           task_record_store(target, record, error) && target->functions->commit(target, true, error);
+}
