@@ -1,4 +1,5 @@
 /* Whether a plan can be carried out: the user's rights, the server's demands, and names that are taken. */
+#include "connector/mysql/schema/inventory.h"
 #include "connector/mysql/schema/rights.h"
 #include "connector/mysql/schema/schema.h"
 #include "connector/mysql/schema/text.h"
@@ -13,40 +14,19 @@ typedef struct {
     char *account;
     bool folds_table_names;
     GHashTable *schemas; /* Those that have been looked at */
-    GHashTable *taken;   /* The statement that frees each name, by name_key */
+    GHashTable *taken;   /* The statement that frees each name, by occupant_key */
     GHashTable *missed;  /* Rights that have been reported */
 } Checking;
 
-static char *name_key(const Checking *checking, const char *space, const char *schema, const char *name) {
-    bool folds = checking->folds_table_names || !word_listed("table trigger", space);
-    g_autofree char *folded = folds ? g_utf8_casefold(name, -1) : g_strdup(name);
-    return ddl_format("%s %Q", space, schema, folded);
-}
-
-/* A row is a name's space, the name, the word for it in DROP, and for a constraint its table. */
 static bool list_taken(Checking *checking, const char *schema, GError **error) {
-    static const char *const listings[] = {
-        "SELECT 'table', TABLE_NAME, IF(TABLE_TYPE IN ('VIEW', 'SEQUENCE'), TABLE_TYPE, 'TABLE'), NULL "
-        "FROM information_schema.TABLES WHERE TABLE_SCHEMA = %L",
-        "SELECT LOWER(ROUTINE_TYPE), ROUTINE_NAME, ROUTINE_TYPE, NULL FROM information_schema.ROUTINES WHERE "
-        "ROUTINE_SCHEMA = %L",
-        "SELECT 'trigger', TRIGGER_NAME, 'TRIGGER', NULL FROM information_schema.TRIGGERS WHERE "
-        "EVENT_OBJECT_SCHEMA = %L",
-        "SELECT 'event', EVENT_NAME, 'EVENT', NULL FROM information_schema.EVENTS WHERE EVENT_SCHEMA = %L",
-        "SELECT LOWER(CONSTRAINT_TYPE), CONSTRAINT_NAME, CONSTRAINT_TYPE, TABLE_NAME FROM "
-        "information_schema.TABLE_CONSTRAINTS "
-        "WHERE TABLE_SCHEMA = %L AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(listings); i++) {
-        g_autoptr(MyResult) rows = my_query(checking->connection, error, listings[i], schema);
-        if (!rows)
-            return false;
-        for (MYSQL_ROW row; (row = mysql_fetch_row(rows));)
-            g_hash_table_insert(checking->taken, name_key(checking, row[0], schema, row[1]),
-                                row[3]
-                                    ? ddl_format("ALTER TABLE %Q DROP %s %I", schema, row[3], row[2], row[1])
-                                    : ddl_format("DROP %s %Q", row[2], schema, row[1]));
-    }
+    g_autoptr(GPtrArray) inventory = inventory_of_schema(checking->connection, schema, error);
+    if (!inventory)
+        return false;
+    EACH (Occupant, occupant, inventory)
+        g_hash_table_insert(
+            checking->taken,
+            occupant_key(occupant->space, schema, occupant->name, checking->folds_table_names),
+            g_steal_pointer(&occupant->removal));
     return true;
 }
 
@@ -74,7 +54,7 @@ static bool visit_schema(Checking *checking, const char *schema, GError **error)
 
 static bool is_free(Checking *checking, const char *kind, const char *space, const char *schema,
                     const char *name) {
-    g_autofree char *key = name_key(checking, space, schema, name);
+    g_autofree char *key = occupant_key(space, schema, name, checking->folds_table_names);
     const char *statement = g_hash_table_lookup(checking->taken, key);
     if (statement)
         finding_set_fix(findings_add(checking->findings, FINDING_FAILURE,

@@ -1,4 +1,5 @@
 /* The order of planning, and the names, remarks and steps that all its parts make. */
+#include "connector/mysql/schema/inventory.h"
 #include "connector/mysql/schema/planning.h"
 #include "connector/mysql/schema/rights.h"
 
@@ -53,6 +54,10 @@ Step *plan_step(Plan *plan, Stage stage, const Table *table, Subject subject, bo
     g_autofree char *name = subject_label(subject);
     Step *step = catalog_add_step(plan->catalog, stage, table, subject.kind, name, sql->str);
     step->optional = optional;
+    return step_suit_table(step, table);
+}
+
+Step *step_suit_table(Step *step, const Table *table) {
     if (table && attribute_get(table->target->attributes, "too_wide"))
         attribute_set(&step->attributes, "innodb_strict_mode", "0");
     return step;
@@ -62,6 +67,13 @@ void step_takes_name(Step *step, const char *space, const char *schema, const ch
     attribute_set(&step->attributes, "name_space", space);
     attribute_set(&step->attributes, "target_schema", schema);
     attribute_set(&step->attributes, "target_name", name);
+}
+
+char *step_name_key(const Step *step, bool folds_table_names) {
+    const char *space = attribute_get(step->attributes, "name_space");
+    return space ? occupant_key(space, attribute_get(step->attributes, "target_schema"),
+                                attribute_get(step->attributes, "target_name"), folds_table_names)
+                 : NULL;
 }
 
 /* The servers keep names and comments in three-byte UTF-8. */

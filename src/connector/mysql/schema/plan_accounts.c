@@ -30,6 +30,16 @@ static void issue(Granting *granting, const char *kind, const char *name, const 
         plan_step(granting->plan, STAGE_DEPENDENTS, NULL, (Subject){kind, .name = name}, true, "%s", sql);
 }
 
+void ledger_enter(Catalog *catalog, const char *heading, const char *entry, const char *value) {
+    g_autofree char *name = g_strconcat(heading, entry, NULL);
+    attribute_set(&catalog->attributes, name, value);
+}
+
+static void enter(Granting *granting, const char *heading, const char *entry, const char *value) {
+    if (!granting->script)
+        ledger_enter(granting->plan->catalog, heading, entry, value);
+}
+
 static void add_note(GString *script, const char *text) {
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
     for (char **line = lines; *line; line++)
@@ -71,6 +81,13 @@ static bool plan_account(Granting *granting, const Role *role, GError **error) {
             return false;
         }
     }
+    const char *options = attribute_get(role->attributes, "options");
+    g_autofree char *drop = ddl_format("DROP %s IF EXISTS %s",
+                                       !role->can_log_in && has_roles(plan) ? "ROLE" : "USER", account->sql);
+    g_autofree char *alter = options ? ddl_format("ALTER USER %s %s", account->sql, options) : NULL;
+    enter(granting, account->is_new ? LEDGER_ISSUED : LEDGER_HELD, account->sql, drop);
+    if (alter && !account->is_new)
+        enter(granting, LEDGER_IF_ISSUED, alter, account->sql);
     if (account->rights)
         return true;
     Subject subject = {role->can_log_in ? "user" : "role", .name = role->name};
@@ -103,10 +120,16 @@ static bool is_member(const Account *account, const Account *role) {
 static void plan_membership(Granting *granting, const Grant *grant) {
     const Account *account = find_account(granting, grant->role),
                   *role = find_account(granting, grant->object);
-    if (!account || !role || is_member(account, role))
+    if (!account || !role)
         return;
     g_autofree char *sql = ddl_format("GRANT %s TO %s%s", role->sql, account->sql,
                                       grant->with_grant_option ? " WITH ADMIN OPTION" : "");
+    g_autofree char *revoke = ddl_format("REVOKE %s FROM %s", role->sql, account->sql);
+    enter(granting, role->rights ? LEDGER_HELD : LEDGER_ISSUED, sql, revoke);
+    if (is_member(account, role))
+        return;
+    if (role->rights)
+        enter(granting, LEDGER_IF_ISSUED, sql, role->sql);
     if (role->rights)
         plan_leave(granting->plan, (Subject){"grant", .name = grant->role}, sql,
                    "the target has a role %s of its own, which may carry other rights", role->sql);
@@ -117,13 +140,17 @@ static void plan_membership(Granting *granting, const Grant *grant) {
 static void plan_default_roles(Granting *granting, const Role *role) {
     const Account *account = find_account(granting, role->name);
     const char *roles = granting->script ? NULL : attribute_get(role->attributes, "default_roles");
-    if (!roles || !account->is_new)
+    if (!roles)
         return;
     Lexer lexer = ddl_lexer(roles, -1);
     g_autofree char *first = ddl_take_value(&lexer, NULL);
     g_autofree char *sql = granting->plan->connection->is_mariadb
                                ? ddl_format("SET DEFAULT ROLE %I FOR %s", first, account->sql)
                                : ddl_format("SET DEFAULT ROLE %s TO %s", roles, account->sql);
+    if (!account->is_new) {
+        enter(granting, LEDGER_IF_ISSUED, sql, account->sql);
+        return;
+    }
     issue(granting, "default role", role->name, sql);
     if (granting->plan->connection->is_mariadb && strstr(roles, "`,"))
         plan_changed(granting->plan, (Subject){"user", .name = role->name},
@@ -190,20 +217,39 @@ static bool has_same_scope(const Grant *a, const Grant *b) {
            is_for_routines(a) == is_for_routines(b);
 }
 
-static void append_privilege(GString *list, Granting *granting, const Grant *grant) {
+static char *grant_statement(const Granting *granting, const Grant *grant, const char *privileges,
+                             const char *scope, bool revokes) {
+    const Account *account = find_account(granting, grant->role);
+    const char *option = !grant->with_grant_option ? "" : revokes ? "GRANT OPTION, " : " WITH GRANT OPTION";
+    const char *grantee = account ? account->sql : "PUBLIC";
+    /* ALL stands alone, and leaves the option, which is of no use without a privilege. */
+    return revokes ? ddl_format("REVOKE %s%s ON %s FROM %s", g_str_equal(privileges, "ALL") ? "" : option,
+                                privileges, scope, grantee)
+                   : ddl_format("GRANT %s ON %s TO %s%s", privileges, scope, grantee, option);
+}
+
+static void append_privilege(GString *list, Granting *granting, const Grant *grant, const char *scope) {
     Plan *plan = granting->plan;
     const Account *account = find_account(granting, grant->role);
     const char *privilege = privilege_for(plan, grant),
                *schema = g_hash_table_lookup(plan->schemas, grant->schema);
-    if (!privilege || g_str_equal(list->str, "ALL") ||
-        (account && account->rights && rights_include(account->rights, privilege, schema, grant->object)))
+    if (!privilege)
+        return;
+    const Table *table = grant->column ? plan_find_table(plan, grant->schema, grant->object) : NULL;
+    int place = table ? table_find_column(table, grant->column) : -1;
+    g_autofree char *item =
+        ddl_format(grant->column ? "%s (%I)" : "%s", privilege,
+                   place < 0 ? grant->column : table_column(table->target, (guint)place)->name);
+    g_autofree char *sql = grant_statement(granting, grant, item, scope, false),
+                    *revoke = grant_statement(granting, grant, item, scope, true);
+    bool is_held =
+        account && account->rights && rights_include(account->rights, privilege, schema, grant->object);
+    enter(granting, is_held ? LEDGER_HELD : LEDGER_ISSUED, sql, revoke);
+    if (is_held || g_str_equal(list->str, "ALL"))
         return;
     if (g_str_equal(privilege, "ALL"))
         g_string_truncate(list, 0);
-    const Table *table = grant->column ? plan_find_table(plan, grant->schema, grant->object) : NULL;
-    int place = table ? table_find_column(table, grant->column) : -1;
-    ddl_append(list, grant->column ? "%s%s (%I)" : "%s%s", list->len ? ", " : "", privilege,
-               place < 0 ? grant->column : table_column(table->target, (guint)place)->name);
+    ddl_append(list, "%s%s", list->len ? ", " : "", item);
 }
 
 static void report_grant(Granting *granting, const Grant *grant, const char *reason) {
@@ -231,13 +277,11 @@ static void plan_grant(Granting *granting, Grant *const *grants, guint count) {
         else if (granting->script && !privilege_for(granting->plan, grants[i]))
             report_grant(granting, grants[i], "the target has no such privilege");
         else
-            append_privilege(list, granting, grants[i]);
+            append_privilege(list, granting, grants[i], scope);
     }
     if (!list->len)
         return;
-    g_autofree char *sql =
-        ddl_format("GRANT %s ON %s TO %s%s", list->str, scope, account ? account->sql : "PUBLIC",
-                   first->with_grant_option ? " WITH GRANT OPTION" : "");
+    g_autofree char *sql = grant_statement(granting, first, list->str, scope, false);
     issue(granting, "grant", account ? first->role : "PUBLIC", sql);
 }
 

@@ -279,7 +279,7 @@ static void append_parts(GString *sql, const Table *target, const Index *index) 
     ddl_append(sql, period ? ", %I WITHOUT OVERLAPS)" : ")", period);
 }
 
-void append_index(GString *sql, const Plan *plan, const Table *target, const Index *index) {
+void append_index(GString *sql, const MyConnection *server, const Table *target, const Index *index) {
     static const char *const kinds[] = {[INDEX_BTREE] = "",
                                         [INDEX_HASH] = "",
                                         [INDEX_FULLTEXT] = "FULLTEXT ",
@@ -299,7 +299,7 @@ void append_index(GString *sql, const Plan *plan, const Table *target, const Ind
     if (index->comment)
         ddl_append(sql, " COMMENT %L", index->comment);
     if (attribute_get(index->attributes, "invisible"))
-        ddl_append(sql, plan->connection->is_mariadb ? " IGNORED" : " INVISIBLE");
+        ddl_append(sql, server->is_mariadb ? " IGNORED" : " INVISIBLE");
 }
 
 /* One ALTER reads the table once for all its plain indexes. */
@@ -311,7 +311,7 @@ void plan_index_steps(Plan *plan, const Table *table) {
         if (attribute_get(index->attributes, "with_table") || attribute_get(index->attributes, "alone"))
             continue;
         ddl_append(clauses, "%sADD ", clauses->len ? ", " : "");
-        append_index(clauses, plan, target, index);
+        append_index(clauses, plan->connection, target, index);
         ddl_append(names, "%s%s", names->len ? ", " : "", attribute_get(index->attributes, "source_name"));
         has_primary = has_primary || index->primary;
     }
@@ -323,7 +323,7 @@ void plan_index_steps(Plan *plan, const Table *table) {
     EACH (Index, index, target->indexes) {
         if (!attribute_get(index->attributes, "alone"))
             continue;
-        append_index(g_string_truncate(clauses, 0), plan, target, index);
+        append_index(g_string_truncate(clauses, 0), plan->connection, target, index);
         plan_step(plan, STAGE_STATISTICS, table,
                   part_of(table, "index", attribute_get(index->attributes, "source_name")), true,
                   "ALTER TABLE %Q ADD %s", target->schema, target->name, clauses->str);

@@ -141,6 +141,7 @@ void plan_partitions(Plan *plan, const Table *table) {
     if (!reason)
         clause = plan->same_engine ? g_strdup(attribute_get(table->attributes, "partitioning"))
                                    : map_partitioning(plan, table, &error);
+    attribute_set(&table->target->attributes, "partitioning", clause);
     if (clause)
         plan_step(plan, STAGE_CREATE, table, subject, true, "ALTER TABLE %Q %s", table->target->schema,
                   table->target->name, clause);

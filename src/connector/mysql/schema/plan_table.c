@@ -13,9 +13,9 @@ static void append_type(GString *sql, const Table *target, const Column *column)
         ddl_append(sql, " CHARACTER SET %I COLLATE %I", column->charset, column->collation);
 }
 
-void append_column(GString *sql, const Plan *plan, const Table *target, const Column *column,
+void append_column(GString *sql, const MyConnection *server, const Table *target, const Column *column,
                    bool with_late_default) {
-    bool is_mariadb = plan->connection->is_mariadb;
+    bool is_mariadb = server->is_mariadb;
     const char *srid = attribute_get(column->attributes, "srid"),
                *check = attribute_get(column->attributes, "check");
     const char *options = attribute_get(column->attributes, "options");
@@ -50,13 +50,14 @@ static void append_parts(GString *sql, const Plan *plan, const Table *table) {
     const char *period = plan->same_flavor ? attribute_get(table->attributes, "period") : NULL;
     EACH (Column, column, target->columns) {
         g_string_append(sql, column_at ? ",\n  " : "\n  ");
-        append_column(sql, plan, target, column, false);
+        append_column(sql, plan->connection, target, column, false);
     }
+    attribute_set(&table->target->attributes, "period", period);
     if (period)
         ddl_append(sql, ",\n  %s", period);
     EACH (Index, index, target->indexes)
         if (attribute_get(index->attributes, "with_table"))
-            append_index(g_string_append(sql, ",\n  "), plan, target, index);
+            append_index(g_string_append(sql, ",\n  "), plan->connection, target, index);
     EACH (Check, check, target->checks)
         if (plan->same_flavor)
             append_check(g_string_append(sql, ",\n  "), check);
@@ -70,18 +71,21 @@ static bool is_portable_option(const char *option) {
                         "MIN_ROWS MAX_ROWS AVG_ROW_LENGTH PACK_KEYS CHECKSUM DELAY_KEY_WRITE");
 }
 
-static void append_own_options(GString *sql, Plan *plan, const Table *table) {
+/* One on each line. */
+static char *own_options(Plan *plan, const Table *table) {
+    GString *kept = g_string_new(NULL);
     const char *options = attribute_get(table->attributes, "options");
     g_auto(GStrv) list = g_strsplit(options ? options : "", "\n", -1);
     for (char **option = list; *option; option++) {
         if (plan->same_flavor || is_portable_option(*option))
-            ddl_append(sql, " %s", *option);
+            ddl_append(kept, "%s%s", kept->len ? "\n" : "", *option);
         else if (strcasestr(*option, "ENCRYPT"))
             plan_leave(plan, part_of(table, "table option", NULL), *option,
                        "the target has its own way to encrypt a table");
         else
             plan_changed(plan, part_of(table, "table", NULL), "it arrives without %s", *option);
     }
+    return g_string_free(kept, FALSE);
 }
 
 /* Rows and their place in the log must commit together, so every table is InnoDB until the task has retired.
@@ -96,8 +100,8 @@ static void plan_engine(Plan *plan, const Table *table, const char *engine) {
     }
     const char *counter_index = attribute_get(target->attributes, "counter_index");
     g_autoptr(GString) sql = g_string_new(NULL);
-    ddl_append(sql, "ALTER TABLE %Q ENGINE = %I", target->schema, target->name, engine);
-    append_own_options(sql, plan, table);
+    g_autofree char *options = own_options(plan, table);
+    ddl_append(sql, "ALTER TABLE %Q ENGINE = %I %s", target->schema, target->name, engine, options);
     if (counter_index) /* The table then counts within each group of its key, and has no counter. */
         ddl_append(sql, ", DROP KEY %I, AUTO_INCREMENT = 1", counter_index);
     plan_step(plan, STAGE_VALIDATE, table, part_of(table, "storage engine", NULL), true, "%s", sql->str);
@@ -139,7 +143,8 @@ static void plan_versioning(Plan *plan, const Table *table) {
     EACH (Column, column, table->columns) {
         if (!attribute_get(column->attributes, "unversioned"))
             continue;
-        append_column(g_string_truncate(columns, 0), plan, target, table_column(target, column_at), true);
+        append_column(g_string_truncate(columns, 0), plan->connection, target,
+                      table_column(target, column_at), true);
         plan_step(plan, STAGE_VALIDATE, table, subject, true,
                   "SET STATEMENT system_versioning_alter_history = KEEP FOR ALTER TABLE %Q MODIFY %s WITHOUT "
                   "SYSTEM VERSIONING",
@@ -156,7 +161,7 @@ static void plan_late_defaults(Plan *plan, const Table *table) {
         if (!attribute_get(column->attributes, "late_default"))
             continue;
         g_autoptr(GString) sql = g_string_new(NULL);
-        append_column(sql, plan, target, column, true);
+        append_column(sql, plan->connection, target, column, true);
         plan_step(plan, STAGE_CREATE, table, part_of(table, "default", table_column(table, column_at)->name),
                   true, "ALTER TABLE %Q MODIFY %s", target->schema, target->name, sql->str);
     }
@@ -200,10 +205,11 @@ void plan_table_steps(Plan *plan, const Table *table) {
     ddl_append(sql, "CREATE TABLE %Q (", target->schema, target->name);
     append_parts(sql, plan, table);
     ddl_append(sql, "\n) ENGINE = InnoDB DEFAULT CHARSET = %I COLLATE = %I", charset, collation);
-    if (!plan->same_engine)
-        ddl_append(sql, " ROW_FORMAT = DYNAMIC");
-    else if (is_innodb)
-        append_own_options(sql, plan, table);
+    g_autofree char *options = !plan->same_engine ? g_strdup("ROW_FORMAT = DYNAMIC")
+                               : is_innodb        ? own_options(plan, table)
+                                                  : g_strdup("");
+    attribute_set(&target->attributes, "options", *options ? options : NULL);
+    ddl_append(sql, "%s%s", *options ? " " : "", options);
     if ((target->comment = plan_comment(plan, subject, table->comment, COMMENT_CHARACTERS)))
         ddl_append(sql, " COMMENT = %L", target->comment);
     if (placement)

@@ -2,7 +2,8 @@
  *
  * Each table's `target` is filled in first, by copying between equal engines and by mapping between others.
  * The statements are then written from the targets alone. Whatever a target might refuse has an optional step
- * of its own, so that it can't take a CREATE TABLE down with it. */
+ * of its own, so that it can't take a CREATE TABLE down with it. A target's table keeps the rest of its
+ * definition in the attributes "collation", "period", "partitioning" and "options" (one on each line). */
 #pragma once
 
 #include "connector/mysql/schema/collations.h"
@@ -64,6 +65,12 @@ Step *plan_step(Plan *plan, Stage stage, const Table *table, Subject subject, bo
 
 /* Notes the name that a step takes, for the check. Views and sequences count as "table". */
 void step_takes_name(Step *step, const char *space, const char *schema, const char *name);
+
+/* That name's occupant_key, or NULL if it takes none. */
+char *step_name_key(const Step *step, bool folds_table_names);
+
+/* Gives a step the session that its table, the source's or NULL, needs. Returns the step. */
+Step *step_suit_table(Step *step, const Table *table);
 
 /* A name that the target accepts, and that is new among those of that `space` in `scope`. */
 char *plan_name(Plan *plan, Subject subject, const char *space, const char *scope, const char *wanted);
@@ -130,13 +137,22 @@ GArray *index_columns(const Index *index);
 bool index_leads_with(const Index *index, const GArray *places);
 
 /* These write the target's parts as CREATE TABLE has them. */
-void append_column(GString *sql, const Plan *plan, const Table *target, const Column *column,
+void append_column(GString *sql, const MyConnection *server, const Table *target, const Column *column,
                    bool with_late_default);
-void append_index(GString *sql, const Plan *plan, const Table *target, const Index *index);
+void append_index(GString *sql, const MyConnection *server, const Table *target, const Index *index);
 void append_check(GString *sql, const Check *check);
 void append_column_names(GString *sql, const Table *target, const GArray *places);
 
 /* Everything else */
+
+/* Between equal engines, a catalog's attributes hold a ledger of accounts and of GRANTs of one privilege
+ * each, as SQL, with the statement that takes each back. Under the first heading is what the task makes, and
+ * under the second what it does not. The third has statements that are due if the task made the account
+ * beside them. */
+#define LEDGER_ISSUED "issued:"
+#define LEDGER_HELD "held:"
+#define LEDGER_IF_ISSUED "if_issued:"
+void ledger_enter(Catalog *catalog, const char *heading, const char *entry, const char *value);
 
 void plan_objects(Plan *plan);
 bool plan_accounts_and_objects(Plan *plan, GError **error);

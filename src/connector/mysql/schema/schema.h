@@ -16,7 +16,12 @@
  *                                 commas between
  *   Index    "long_unique"        MariaDB keeps it in a hidden column, which the log carries.
  *   Step     "sql_mode", "time_zone", "character_set_client", "collation_connection", "database",
- *            "innodb_strict_mode" The session in which it runs */
+ *            "innodb_strict_mode" The session in which it runs
+ *            "watched"            The quoted name of a table whose definition shows whether it has run
+ *            "instead_of"         The quoted name in its text for which it takes that table
+ *            "rebuild_serves"     If the target can't alter the table in this way, it is rebuilt.
+ *            "complaint"          It is a query, and fails with these words if it gives a row. "removal" is
+ * the statement that would let it pass. */
 #pragma once
 
 #include "connector/mysql/connection.h"
@@ -28,7 +33,11 @@ GPtrArray *my_read_source_sequences(MyConnection *connection, const Catalog *cat
 
 /* Target */
 bool my_plan(MyConnection *connection, Catalog *catalog, GError **error);
+bool my_plan_revision(MyConnection *connection, Revision *revision, GError **error);
 bool my_check_plan(MyConnection *connection, const Catalog *catalog, GPtrArray *findings, GError **error);
 GPtrArray *my_read_target_sequences(MyConnection *connection, const Catalog *catalog, GError **error);
 bool my_write_sequences(MyConnection *connection, const Catalog *catalog, const GPtrArray *next_values,
                         GError **error);
+
+/* The name that a target's old table has between its swap and its drop. */
+char *my_displaced_name(const Table *table);

@@ -4,6 +4,8 @@
 #include "connector/mysql/target/session.h"
 
 bool my_run_step(Target *target, const Step *step, GError **error);
+char *my_step_evidence(Target *target, const Step *step, GError **error);
+bool my_swap_table(Target *target, const Table *table, GError **error);
 bool my_drop_table(Target *target, const Table *table, GError **error);
 bool my_empty_table(Target *target, const Table *table, GError **error);
 bool my_has_table(Target *target, const Table *table, bool *exists, GError **error);

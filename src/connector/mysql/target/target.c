@@ -19,6 +19,10 @@ static bool plan(Target *target, Catalog *catalog, GError **error) {
     return my_plan(my_target(target)->connection, catalog, error);
 }
 
+static bool plan_revision(Target *target, Revision *revision, GError **error) {
+    return my_plan_revision(my_target(target)->connection, revision, error);
+}
+
 static GPtrArray *read_sequences(Target *target, const Catalog *catalog, GError **error) {
     return my_read_target_sequences(my_target(target)->connection, catalog, error);
 }
@@ -102,6 +106,9 @@ static const TargetFunctions functions = {
     .plan = plan,
     .check = my_check_target,
     .run_step = my_run_step,
+    .plan_revision = plan_revision,
+    .step_evidence = my_step_evidence,
+    .swap_table = my_swap_table,
     .drop_table = my_drop_table,
     .empty_table = my_empty_table,
     .has_table = my_has_table,
