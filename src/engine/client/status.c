@@ -1,5 +1,7 @@
 #include "engine/client/status.h"
 
+#include "engine/revise/notes.h"
+
 static const char *phase_name(TaskPhase phase) {
     switch (phase) {
     case TASK_LOADING: return "loading";
@@ -16,7 +18,8 @@ static const char *phase_name(TaskPhase phase) {
 static bool add_tables(const Session *session, const json_t *figures, json_t *status, GError **error) {
     g_autofree TableRecord *records = table_records_load(session->target, session->catalog, error);
     json_auto_t *chunks = records ? state_get_all(session->target, "chunk/", error) : NULL;
-    if (!chunks)
+    json_auto_t *notes = chunks ? state_get_all(session->target, NOTE_PREFIX, error) : NULL;
+    if (!notes)
         return false;
     g_autofree bool *begun = g_new0(bool, session->catalog->tables->len + 1);
     g_autoptr(GHashTable) numbered = catalog_index_numbers(session->catalog);
@@ -36,10 +39,11 @@ static bool add_tables(const Session *session, const json_t *figures, json_t *st
         if (record.phase == TABLE_COPYING)
             record.rows = MAX(record.rows, json_get_integer(json_object_get(figures, "copying"),
                                                             NUMBER_NAME(table->number)));
-        const char *state = record.phase == TABLE_LIVE      ? "live"
-                            : record.phase != TABLE_COPYING ? "catching up"
-                            : begun[table->id]              ? "copying"
-                                                            : "pending";
+        const char *state = note_is_lost(notes, NOTE_ON(table)) ? "pending"
+                            : record.phase == TABLE_LIVE        ? "live"
+                            : record.phase != TABLE_COPYING     ? "catching up"
+                            : begun[table->id]                  ? "copying"
+                                                                : "pending";
         g_autofree char *label = table_label(table);
         json_array_append_new(tables, json_pack("{so ss sI}", "name", json_text(label), "state", state,
                                                 "rows", (json_int_t)record.rows));

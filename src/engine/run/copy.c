@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "engine/compare/scan.h"
 #include "engine/mapping.h"
+#include "engine/run/setup.h"
 
 /* Its readers are lent to one job at a time. It ends when the last job that needs it has. */
 typedef struct {
@@ -267,7 +268,7 @@ static bool start_snapshot_copies(Run *run, GPtrArray *tables, GError **error) {
         return false;
     snapshot->readers = snapshot->free_readers->len;
     start_copies(run, tables, snapshot);
-    return true;
+    return run_streams(run) || setup_confirm_schema(&run->session, error);
 }
 
 bool copy_groups(Run *run, const GPtrArray *groups, GError **error) {

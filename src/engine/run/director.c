@@ -118,7 +118,7 @@ static bool run_until_retired(Run *run, Control *control, GError **error) {
         return false;
     for (bool revises = true, is_first = true; revises; is_first = false) {
         revises = false;
-        if (!run->is_new && !revise_if_due(&run->session, error))
+        if (!run->is_new && run_streams(run) && !revise_if_due(&run->session, error))
             return false;
         run->is_ready = record->phase == TASK_STREAMING && !record->is_unfinished;
         if (!run_prepare(run, error) || !control_open(control, error) ||

@@ -126,6 +126,29 @@ static bool take_new_settings(Session *session, GError **error) {
            target->functions->commit(target, true, error);
 }
 
+static bool same_columns(const Table *a, const Table *b) {
+    bool same = g_str_equal(a->name, b->name) && a->columns->len == b->columns->len;
+    for (guint i = 0; same && i < a->columns->len; i++)
+        same = g_str_equal(table_column(a, i)->name, table_column(b, i)->name) &&
+               g_str_equal(table_column(a, i)->native_type, table_column(b, i)->native_type);
+    return same;
+}
+
+bool setup_confirm_schema(Session *session, GError **error) {
+    Source *source = session->source;
+    g_autoptr(Catalog) now =
+        source->functions->read_catalog(source, task_record_filter(&session->record), error);
+    if (!now)
+        return false;
+    const GPtrArray *known = session->catalog->tables;
+    bool same = now->tables->len == known->len;
+    EACH (Table, table, now->tables)
+        same = same && same_columns(table, known->pdata[table_at]);
+    static const char cause[] = "the source's schema changed before the copy began";
+    return same || (note_store(session->target, NOTE_OTHER, cause, false, error) &&
+                    fail(error, ERROR_TRANSIENT, cause));
+}
+
 static bool restart_tables(const Session *session, const TableRecord *records, GError **error) {
     EACH (Table, table, session->catalog->tables) {
         bool is_aside = records[table->id].aside && records[table->id].phase == TABLE_COPYING;

@@ -15,5 +15,10 @@ bool setup_begin(Run *run, GError **error);
 /* Takes on the task file's changes, and creates the target's tables. */
 bool setup_tables(Run *run, GError **error);
 
+/* For a one-off copy, which has no stream to report DDL, once its snapshot is open: fails with
+ * ERROR_TRANSIENT, and has the next attempt revise the task, if its tables or their columns are no longer the
+ * source's. */
+bool setup_confirm_schema(Session *session, GError **error);
+
 /* Takes back a setup_begin that did not end. */
 bool setup_undo(Session *session, GError **error);
