@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.background import in_background
+from tests.support.background import repeating
+from tests.support.database import SqlError
 from tests.support.items import assert_same_rows, create_items, row_count
 from tests.support.pairs import BOTH_WAYS, FOUR_DIRECTIONS, both_ways, four_directions, pairs
 
@@ -174,16 +175,11 @@ def test_readers_keep_the_old_table_while_it_is_built_again(source, target, new_
     task = new_task(source, target, chunk_rows=200)
     task.stream()
     counts = set()
-    with target.connect() as reader:
-
-        def count():
-            counts.add(row_count(reader))
-
-        with in_background(count):
-            source.execute(retype(source, "quantity", "varchar(5)"))
-            task.wait()
+    with repeating(target, lambda reader: counts.add(row_count(reader))):
+        source.execute(retype(source, "quantity", "varchar(5)"))
+        task.wait()
     assert READ_AGAIN in task.runner.stderr
-    assert counts - {0} == {10_000}
+    assert counts == {10_000}
     assert_same_tables(source, target)
 
 
@@ -203,7 +199,7 @@ def test_objects_made_while_streaming_are_there_by_cutover(source, target, task)
     assert row_count(target, "gone") == 0
     ticket = "nextval('tickets')" if target.is_postgres else "nextval(tickets)"
     assert target.value(f"SELECT {ticket}") == 70
-    with pytest.raises(Exception, match="foreign key"):
+    with pytest.raises(SqlError, match="foreign key"):
         target.execute("INSERT INTO parts VALUES (-1)")
 
 
