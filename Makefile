@@ -7,7 +7,7 @@ C_FILES = $(shell find src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all deps test lint format demo bench package install clean
+.PHONY: all deps test test-all lint format demo bench package install clean
 .PHONY: build build-asan build-tsan build-lint
 
 all: build
@@ -27,6 +27,10 @@ test:
 	@scripts/deps build test
 	@$(MAKE) build build-asan build-tsan
 	@$(VENV)/pytest --sanitizers --numprocesses=2 $(ARGS)
+
+test-all:
+	@scripts/deps versions
+	@PYTEST_ADDOPTS=--slow $(MAKE) test
 
 lint:
 	@scripts/deps build lint

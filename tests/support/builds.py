@@ -1,4 +1,4 @@
-"""A pytest plug-in: repeats marked tests under the sanitizers, and prints the closing count."""
+"""A pytest plug-in: chooses the tests and their builds by marks, and prints the closing count."""
 
 from collections import Counter
 
@@ -23,6 +23,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="repeat tests marked asan or tsan with build-asan/ or build-tsan/",
     )
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
 
 
 def pytest_generate_tests(metafunc):
@@ -37,6 +38,9 @@ def pytest_collection_modifyitems(config, items):
 
     if config.getoption("sanitizers"):
         items[:] = filter(wanted, items)
+    if not config.getoption("slow"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(autouse=True)

@@ -114,6 +114,7 @@ class Database:
         self.server = server
         self.name = name
         self.engine = server.engine
+        self.version = server.version
         self.family = server.family
         self.is_postgres = server.family == "postgres"
         self.schema = "public" if self.is_postgres else name
@@ -169,6 +170,12 @@ class Database:
             return f"generate_series(1, {count}) AS series(n)"
         if self.engine == "mariadb":
             return f"(SELECT CAST(seq AS SIGNED) AS n FROM seq_1_to_{count}) AS series"
+        if self.version < (8,):
+            digit = " UNION ALL ".join(f"SELECT {n} AS d" for n in range(10))
+            places = range(len(str(count - 1)))
+            number = " + ".join(f"p{place}.d * {10**place}" for place in places)
+            digits = ", ".join(f"({digit}) AS p{place}" for place in places)
+            return f"(SELECT 1 + {number} AS n FROM {digits} WHERE {number} < {count}) AS series"
         return (
             f"JSON_TABLE(CONCAT('[0', REPEAT(',0', {count - 1}), ']'), "
             "'$[*]' COLUMNS (n FOR ORDINALITY)) AS series"

@@ -2,15 +2,19 @@
 
 import pytest
 
+from tests.support.servers import OTHER_VERSIONS
+
 
 def pairs(*names, asan=(), tsan=()):
     """Runs the test once for each "source-target", such as "mariadb-postgres".
 
-    The pairs that are also named in asan or tsan are repeated under that sanitizer.
+    The pairs that are also named in asan or tsan are repeated under that sanitizer. A pair
+    with a version that only `make test-all` installs is slow.
     """
 
     def pair(name):
         marks = [pytest.mark.asan] * (name in asan) + [pytest.mark.tsan] * (name in tsan)
+        marks += [pytest.mark.slow] * any(side in OTHER_VERSIONS for side in name.split("-"))
         return pytest.param(*name.split("-"), id=name, marks=marks)
 
     return pytest.mark.parametrize(("source", "target"), list(map(pair, names)), indirect=True)
@@ -19,7 +23,13 @@ def pairs(*names, asan=(), tsan=()):
 BOTH_WAYS = ("mariadb-postgres", "postgres-mariadb")
 FOUR_DIRECTIONS = (*BOTH_WAYS, "postgres-postgres", "mariadb-mariadb")
 NEWER_VERSIONS = ("mysql-postgres18", "postgres18-mysql")
-EVERY_ENGINE = (*FOUR_DIRECTIONS, *NEWER_VERSIONS)
+OLDEST_AND_NEWEST = (
+    "mysql5-postgres10",
+    "postgres10-mysql5",
+    "mysql9-postgres18",
+    "postgres18-mysql9",
+)
+EVERY_ENGINE = (*FOUR_DIRECTIONS, *NEWER_VERSIONS, *OLDEST_AND_NEWEST)
 
 both_ways = pairs(*BOTH_WAYS)
 four_directions = pairs(*FOUR_DIRECTIONS)

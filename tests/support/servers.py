@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -23,7 +24,14 @@ from tests.support.database import HOST, PASSWORD, USER, Database, SqlError
 from tests.support.waiting import eventually
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rowlift"
-ENGINES = ("postgres", "postgres18", "mariadb", "mysql")
+# Only `make test-all` installs these. Tests see each as its usual engine, with another `version`.
+OTHER_VERSIONS = {
+    "postgres9": "postgres",
+    "postgres10": "postgres",
+    "mysql5": "mysql",
+    "mysql9": "mysql",
+}
+ENGINES = ("postgres", "postgres18", "mariadb", "mysql", *OTHER_VERSIONS)
 
 
 class NotInstalledError(Exception):
@@ -35,14 +43,25 @@ def installation(engine):
     debian_postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     program = {
         "postgres": debian_postgres[-1] if debian_postgres else Path("/usr/lib/postgresql/initdb"),
+        "postgres9": CACHE / "postgresql-9.5/bin/initdb",
+        "postgres10": CACHE / "postgresql-10/bin/initdb",
         "postgres18": CACHE / "postgresql-18/bin/initdb",
         "mariadb": Path("/usr/sbin/mariadbd"),
+        "mysql5": CACHE / "mysql-5.7/bin/mysqld",
         "mysql": CACHE / "mysql-8.4/bin/mysqld",
+        "mysql9": CACHE / "mysql-9.6/bin/mysqld",
     }[engine]
     if not program.exists():
         needs = ", which needs micromamba for this one" if CACHE in program.parents else ""
-        raise NotInstalledError(f"{engine} is not installed: run `make deps`{needs}")
+        goal = "test-all" if engine in OTHER_VERSIONS else "deps"
+        raise NotInstalledError(f"{engine} is not installed: run `make {goal}`{needs}")
     return program.parents[1]
+
+
+def version_of(program):
+    """Such as (10, 11)."""
+    banner = subprocess.check_output([program, "--version"], text=True)
+    return tuple(map(int, re.search(r" (\d+)\.(\d+)", banner).groups()))
 
 
 def free_port():
@@ -73,8 +92,9 @@ class Server:
     """A server whose administrator is USER, with PASSWORD, and that offers TLS."""
 
     def __init__(self, engine):
-        self.engine = engine
+        self.engine = OTHER_VERSIONS.get(engine, engine)
         self.installation = installation(engine)
+        self.version = version_of(self.server_program())
         self.folder = Path(tempfile.mkdtemp(prefix="rowlift-"))
         self.data = self.folder / "data"
         self.log_file = self.folder / "server.log"
@@ -177,6 +197,7 @@ class PostgresServer(Server):
             "ssl_cert_file": self.folder / "server.crt",
             "ssl_key_file": self.folder / "server.key",
             **({"wal_level": "logical"} if log else {}),
+            **({"max_wal_senders": 10, "max_replication_slots": 10} if log else {}),
             **({} if durable else {"fsync": "off"}),
         }
 
@@ -189,20 +210,30 @@ class PostgresServer(Server):
             f"--pgdata={self.data}",
             f"--username={USER}",
             "--pwfile=password",
-            "--auth=scram-sha-256",
+            "--auth=scram-sha-256" if self.version >= (10,) else "--auth=md5",
             "--encoding=UTF8",
             "--locale=C.UTF-8",
-            "--no-sync",
+            "-N",
         )
+        if self.version < (10,):
+            with (self.data / "pg_hba.conf").open("a") as rules:
+                rules.write(f"host replication all {HOST}/32 md5\n")
+
+    def server_program(self):
+        return self.program("postgres")
 
     def command(self):
-        return [self.program("postgres"), "-D", self.data, *self._options()]
+        return [self.server_program(), "-D", self.data, *self._options()]
 
     def remove_user_objects(self):
         admin = self.admin
         eventually(self._drop_slots, "replication slots to be dropped")
         for name in admin.column("SELECT datname FROM pg_database WHERE oid >= 16384"):
-            admin.execute(f"DROP DATABASE {admin.quote(name)} WITH (FORCE)")
+            admin.query(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name
+            )
+            force = "WITH (FORCE)" if self.version >= (13,) else ""
+            admin.execute(f"DROP DATABASE {admin.quote(name)} {force}")
         for name in admin.column("SELECT rolname FROM pg_roles WHERE oid >= 16384"):
             admin.execute(f"DROP OWNED BY {admin.quote(name)}", f"DROP ROLE {admin.quote(name)}")
 
@@ -257,7 +288,7 @@ class MysqlServer(Server):
             "ssl-key": self.folder / "server.key",
             "init-file": self.folder / "init.sql",
         }
-        if self.engine == "mysql":  # Its log is on by default, in row format.
+        if self.engine == "mysql" and self.version >= (8,):  # It logs rows by default.
             settings["loose-mysqlx"] = "OFF"
         elif log:
             settings |= {"log-bin": "binlog", "binlog-format": "ROW"}
@@ -281,10 +312,12 @@ class MysqlServer(Server):
         else:
             self._run(self.program("mariadb-install-db"), *options, "--skip-test-db")
 
+    def server_program(self):
+        return self.installation / ("bin/mysqld" if self.engine == "mysql" else "sbin/mariadbd")
+
     def command(self):
-        program = "bin/mysqld" if self.engine == "mysql" else "sbin/mariadbd"
         as_root = ["--user=root"] if os.geteuid() == 0 else []
-        return [self.installation / program, "--no-defaults", *as_root, *self._options()]
+        return [self.server_program(), "--no-defaults", *as_root, *self._options()]
 
     def remove_user_objects(self):
         admin = self.admin
