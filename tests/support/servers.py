@@ -64,6 +64,15 @@ def version_of(program):
     return tuple(map(int, re.search(r" (\d+)\.(\d+)", banner).groups()))
 
 
+def living_children(parent):
+    children = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, its_parent = stat.read_text().rpartition(")")[2].split()[:2]
+            children += [int(stat.parent.name)] * (int(its_parent) == parent and state != "Z")
+    return children
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind((HOST, 0))
@@ -140,6 +149,17 @@ class Server:
             )
             self.process.wait()
             self.process = None
+
+    def kill(self):
+        """Sends SIGKILL to the server and to its children, and keeps its data for start()."""
+        self.process.send_signal(signal.SIGSTOP)  # So that it neither starts nor reaps a child.
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        for child in living_children(self.process.pid):
+            os.kill(child, signal.SIGKILL)
+        eventually(lambda: not living_children(self.process.pid), "the server's children to end")
+        self.process.kill()
+        self.process.wait()
+        self.stop(crash=True)
 
     def destroy(self):
         self.stop(crash=True)
