@@ -1,4 +1,5 @@
 /* Finds the schemas, tables and sequences of a source. */
+#include "connector/mysql/filter.h"
 #include "connector/mysql/schema/reading.h"
 #include "connector/mysql/schema/rights.h"
 #include "connector/mysql/schema/types.h"
@@ -130,7 +131,7 @@ static bool read_relations(Reading *reading, const char *schema, GError **error)
             done = read_view(reading, schema, row[0], error);
         else if (g_str_equal(row[1], "SEQUENCE"))
             done = read_sequence(reading, schema, row[0], error);
-        else if (reading->filter.takes(reading->filter.context, schema, row[0]))
+        else if (my_filter_takes(reading->filter, schema, row[0]))
             done = read_table(reading, schema, row, error);
     }
     return done;
@@ -144,12 +145,10 @@ static bool find_schemas(Reading *reading, GError **error) {
                  "FROM information_schema.SCHEMATA ORDER BY CAST(SCHEMA_NAME AS BINARY)");
     if (!rows)
         return false;
-    const TableFilter *filter = &reading->filter;
     for (MYSQL_ROW row; (row = mysql_fetch_row(rows));) {
         if (g_strcmp0(row[2], "1") == 0)
             reading->catalog->default_schema = g_strdup(row[0]);
-        else if (word_listed(SYSTEM_SCHEMAS, row[0]) || !filter->names_schema ||
-                 !filter->names_schema(filter->context, row[0]))
+        else if (!my_filter_adds_schema(reading->filter, row[0]))
             continue;
         g_ptr_array_add(reading->schemas, g_strdup(row[0]));
         g_autofree char *name = g_strconcat("collation:", row[0], NULL);

@@ -79,6 +79,10 @@ static bool is_old_temporal(StoredType type) {
     return type == STORED_OLD_TIMESTAMP || type == STORED_OLD_DATETIME || type == STORED_OLD_TIME;
 }
 
+bool my_cell_knows_size(const MyCell *cell) {
+    return !is_old_temporal(cell->type);
+}
+
 static bool fits_column(const MyCell *cell, const Column *column) {
     static const char *const names[] = {
         [STORED_TINY] = " tinyint ",

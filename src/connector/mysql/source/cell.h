@@ -13,6 +13,7 @@ typedef struct {
     unsigned width;       /* A decimal's digits, a BIT's bits, or a string's most bytes */
     unsigned scale;
     bool compressed;
+    unsigned json_place; /* How many JSON cells come before it */
 
     /* Set by my_cell_bind */
     const Column *column;
@@ -28,6 +29,9 @@ bool my_cell_parse(MyCell *cell, StoredType type, Cursor *metadata);
 
 /* False if the log's type is not the column's. `charset` is the column's, or NULL if that is plain. */
 bool my_cell_bind(MyCell *cell, const Column *column, const MyCharset *charset);
+
+/* Whether it needs no column to tell the size of its values. */
+bool my_cell_knows_size(const MyCell *cell);
 
 void my_cell_clear(MyCell *cell);
 

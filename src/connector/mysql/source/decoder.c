@@ -27,6 +27,7 @@ struct MyDecoder {
     /* The current transaction */
     LogPoint start;
     Gtid gtid;
+    bool is_repeat; /* It has been delivered before. */
     int64_t commit_time;
 };
 
@@ -160,7 +161,28 @@ static void start_transaction(MyDecoder *decoder, size_t size, bool has_begun) {
     decoder->start = (LogPoint){decoder->read.point.major, decoder->read.point.minor - size};
     decoder->gtid.type = 0;
     decoder->commit_time = 0;
+    decoder->is_repeat = !point_reached(decoder->start, decoder->place.point);
+    my_tables_move(decoder->tables, decoder->start);
     my_group_start(decoder->group, has_begun);
+    if (decoder->is_repeat)
+        my_group_disregard(decoder->group);
+}
+
+static bool came_from_former_server(const MyDecoder *decoder) {
+    const MyGtids *gtids = decoder->place.gtids;
+    const Gtid *gtid = &decoder->gtid;
+    if (!gtids || point_reached(decoder->start, decoder->place.repeats_until))
+        return false;
+    return gtid->type == BINLOG_MARIADB_GTID
+               ? my_gtids_have_mariadb(gtids, gtid->domain, gtid->number)
+               : gtid->type == BINLOG_GTID && my_gtids_have_mysql(gtids, gtid->uuid, gtid->number);
+}
+
+/* MariaDB can log an ALTER when it starts, and again when it commits or rolls back. */
+static bool announces_idle_alter(Cursor rest, uint64_t flags) {
+    enum { HAS_COMMIT_ID = 2, HAS_XID = 64 | 128, STARTS_ALTER = 2, ROLLS_BACK_ALTER = 8 };
+    cursor_take(&rest, flags & HAS_COMMIT_ID ? 8 : 0);
+    return !(flags & HAS_XID) && cursor_little(&rest, 1) & (STARTS_ALTER | ROLLS_BACK_ALTER);
 }
 
 static bool read_gtid(MyDecoder *decoder, MyEvent *event, size_t size, GError **error) {
@@ -172,7 +194,10 @@ static bool read_gtid(MyDecoder *decoder, MyEvent *event, size_t size, GError **
     if (event->type == BINLOG_MARIADB_GTID) {
         gtid.number = cursor_little(body, 8);
         gtid.domain = (uint32_t)cursor_little(body, 4);
-        start_transaction(decoder, size, !(cursor_little(body, 1) & STANDALONE));
+        uint64_t flags = cursor_little(body, 1);
+        start_transaction(decoder, size, !(flags & STANDALONE));
+        if (announces_idle_alter(*body, flags))
+            my_group_disregard(decoder->group);
     } else {
         start_transaction(decoder, size, false);
     }
@@ -186,6 +211,10 @@ static bool read_gtid(MyDecoder *decoder, MyEvent *event, size_t size, GError **
         decoder->commit_time = (int64_t)(cursor_little(&since_8_0, 7) & ((UINT64_C(1) << TIME_BITS) - 1));
     }
     decoder->gtid = gtid;
+    if (came_from_former_server(decoder)) {
+        decoder->is_repeat = true;
+        my_group_disregard(decoder->group);
+    }
     decoder->phase = COLLECTING;
     return !body->broken || fail(error, ERROR_FAILED, "a transaction's id is malformed");
 }
@@ -198,7 +227,7 @@ static bool collect(MyDecoder *decoder, MyEvent *event, size_t size, GError **er
         return false;
     if (state == GROUP_OPEN || (state == GROUP_NONE && decoder->phase == COLLECTING)) {
         decoder->phase = COLLECTING;
-    } else if (state == GROUP_NONE || !point_reached(decoder->start, decoder->place.point)) {
+    } else if (state == GROUP_NONE || decoder->is_repeat) {
         settle(decoder);
     } else if (state == GROUP_UNPREPARED) {
         decoder->phase = NEEDS_HISTORY;
@@ -263,7 +292,7 @@ bool my_decoder_next(MyDecoder *decoder, Arena *arena, Event *event, GError **er
         *event = (Event){EVENT_BEGIN, decoder->start};
         decoder->phase = PLAYING;
     } else if (decoder->phase == PLAYING) {
-        if (!my_transaction_next(my_group_transaction(decoder->group), arena, event, error))
+        if (!my_transaction_next(my_group_transaction(decoder->group), decoder->tables, arena, event, error))
             return false;
         event->point = decoder->start;
         if (event->kind == EVENT_NONE) {

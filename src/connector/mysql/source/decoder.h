@@ -1,8 +1,8 @@
 /* Turns the events of a binary log into a Stream's events. It does no I/O, and trusts no byte. */
 #pragma once
 
+#include "connector/mysql/source/judge.h"
 #include "connector/mysql/source/place.h"
-#include "connector/mysql/source/statement.h"
 
 typedef struct MyDecoder MyDecoder;
 

@@ -72,6 +72,8 @@ static bool refuse(MyConnection *connection, GError **error) {
     const char *message = mysql_error(connection->handle);
     if (number == MARIADB_SAME_REPLICA_ID || strstr(message, "same server_uuid"))
         return fail(error, ERROR_TRANSIENT, "another process has taken over the task's stream");
+    if (number == ER_MASTER_FATAL_ERROR_READING_BINLOG && strstr(message, "purged"))
+        return fail(error, ERROR_GAP, "the source has purged a part of its log that the task has not read");
     my_fail(connection, error);
     if (number == ER_MASTER_FATAL_ERROR_READING_BINLOG)
         error_hint(error,

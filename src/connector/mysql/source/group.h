@@ -1,7 +1,7 @@
 /* Collects the events of one transaction at a time, and holds XA transactions from prepare to commit. */
 #pragma once
 
-#include "connector/mysql/source/statement.h"
+#include "connector/mysql/source/judge.h"
 
 /* One event, without its checksum. */
 typedef struct {
@@ -28,6 +28,10 @@ void my_group_free(MyGroup *group);
 
 /* Starts a transaction. Unless `has_begun`, its first statement may also be its last. */
 void my_group_start(MyGroup *group, bool has_begun);
+
+/* This transaction has been delivered before, or its statement takes no effect. Only what it prepares counts.
+ */
+void my_group_disregard(MyGroup *group);
 
 /* Takes any event but those that tell the place in the log. Fails for one that it doesn't know. */
 bool my_group_add(MyGroup *group, MyEvent *event, GroupState *state, GError **error);

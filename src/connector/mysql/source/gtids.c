@@ -33,13 +33,20 @@ static Origin *origin_at(const MyGtids *gtids, guint place) {
     return &g_array_index(gtids->origins, Origin, place);
 }
 
-static Origin *find_origin(MyGtids *gtids, const uint8_t *uuid, uint32_t domain) {
+static Origin *known_origin(const MyGtids *gtids, const uint8_t *uuid, uint32_t domain) {
     for (guint i = 0; i < gtids->origins->len; i++) {
         Origin *origin = origin_at(gtids, i);
         if (uuid ? origin->intervals && memcmp(origin->uuid, uuid, 16) == 0
                  : !origin->intervals && origin->domain == domain)
             return origin;
     }
+    return NULL;
+}
+
+static Origin *find_origin(MyGtids *gtids, const uint8_t *uuid, uint32_t domain) {
+    Origin *known = known_origin(gtids, uuid, domain);
+    if (known)
+        return known;
     Origin added = {.intervals = uuid ? g_array_new(FALSE, FALSE, sizeof(Interval)) : NULL, .domain = domain};
     if (uuid)
         memcpy(added.uuid, uuid, sizeof added.uuid);
@@ -69,6 +76,25 @@ void my_gtids_add_mariadb(MyGtids *gtids, uint32_t domain, uint32_t server, uint
     origin->number = number;
 }
 
+bool my_gtids_are_empty(const MyGtids *gtids) {
+    return gtids->origins->len == 0;
+}
+
+bool my_gtids_have_mysql(const MyGtids *gtids, const uint8_t uuid[16], uint64_t number) {
+    const Origin *origin = known_origin(gtids, uuid, 0);
+    for (guint i = 0; origin && i < origin->intervals->len; i++) {
+        Interval interval = g_array_index(origin->intervals, Interval, i);
+        if (number >= interval.first && number <= interval.last)
+            return true;
+    }
+    return false;
+}
+
+bool my_gtids_have_mariadb(const MyGtids *gtids, uint32_t domain, uint64_t number) {
+    const Origin *origin = known_origin(gtids, NULL, domain);
+    return origin && number <= origin->number;
+}
+
 /* Reads up to `most` numbers with hyphens between. Returns how many, or 0 if there is anything else. */
 static guint parse_numbers(const char *text, guint64 *numbers, guint most) {
     g_auto(GStrv) parts = g_strsplit(text, "-", (gint)most);
@@ -77,6 +103,18 @@ static guint parse_numbers(const char *text, guint64 *numbers, guint most) {
         if (!g_ascii_string_to_unsigned(parts[count], 10, 0, G_MAXUINT64, &numbers[count], NULL))
             return 0;
     return count;
+}
+
+bool my_gtids_within_state(const MyGtids *gtids, const char *state) {
+    g_auto(GStrv) parts = g_strsplit(state, ",", -1);
+    guint reached = 0;
+    for (char **part = parts; *part; part++) {
+        guint64 id[3];
+        const Origin *origin =
+            parse_numbers(g_strstrip(*part), id, 3) == 3 ? known_origin(gtids, NULL, (uint32_t)id[0]) : NULL;
+        reached += origin && origin->server == id[1] && origin->number <= id[2];
+    }
+    return reached == gtids->origins->len;
 }
 
 static bool parse_origin(MyGtids *gtids, const char *text) {

@@ -16,6 +16,13 @@ char *my_gtids_print(const MyGtids *gtids);
 void my_gtids_add_mysql(MyGtids *gtids, const uint8_t uuid[16], uint64_t number);
 void my_gtids_add_mariadb(MyGtids *gtids, uint32_t domain, uint32_t server, uint64_t number);
 
+bool my_gtids_are_empty(const MyGtids *gtids);
+bool my_gtids_have_mysql(const MyGtids *gtids, const uint8_t uuid[16], uint64_t number);
+bool my_gtids_have_mariadb(const MyGtids *gtids, uint32_t domain, uint64_t number);
+
+/* Whether MariaDB's gtid_binlog_state, the last id of each server in each domain, has come as far. */
+bool my_gtids_within_state(const MyGtids *gtids, const char *state);
+
 /* Appends MySQL's set in the form that COM_BINLOG_DUMP_GTID takes. */
 void my_gtids_encode(const MyGtids *gtids, GString *out);
 

@@ -36,6 +36,25 @@ bool my_log_end(MyConnection *connection, MyPlace *place, GError **error) {
     return true;
 }
 
+bool my_log_has_seen(MyConnection *connection, const MyGtids *gtids, bool *has_seen, GError **error) {
+    g_autofree char *set = my_gtids_print(gtids);
+    g_autofree char *answer =
+        connection->is_mariadb
+            ? my_query_text(connection, error, "SELECT @@GLOBAL.gtid_binlog_state")
+            : my_query_text(connection, error,
+                            "SELECT @@gtid_mode = 'ON' AND GTID_SUBSET(%L, @@GLOBAL.gtid_executed)", set);
+    *has_seen =
+        answer && (connection->is_mariadb ? my_gtids_within_state(gtids, answer) : g_str_equal(answer, "1"));
+    return answer != NULL;
+}
+
+bool my_names_ignore_case(MyConnection *connection, bool *ignores_case, GError **error) {
+    int64_t setting;
+    bool known = my_query_number(connection, &setting, error, "SELECT @@lower_case_table_names");
+    *ignores_case = setting != 0;
+    return known;
+}
+
 static char *shown_value(MyConnection *connection, const char *scope, const char *list, const char *name,
                          GError **error) {
     g_autoptr(MyResult) result = my_query(connection, error, "SHOW %s %s LIKE %L", scope, list, name);

@@ -108,23 +108,30 @@ static bool present_kind(const MyRows *rows, ChangeKind *kind) {
 
 static bool name_row(MyRows *rows, const Image *image, const Column *column, Arena *arena, GError **error) {
     const MyLayout *layout = rows->header.layout;
-    Value *row = arena_alloc(arena, layout->width * sizeof *row);
+    Value *row = arena_alloc(arena, layout->table->columns->len * sizeof *row);
     for (guint part = 0; part < layout->table->key->len; part++) {
         guint place = table_key_column(layout->table, part);
-        Value stored = image->stored[place];
-        if (stored.size < 0 ||
-            !my_cell_decode(&layout->cells[place], stored, arena, rows->scratch, &row[place], NULL))
+        int at = layout->sources[place];
+        if (at < 0 || image->stored[at].size < 0 ||
+            !my_cell_decode(&layout->cells[at], image->stored[at], arena, rows->scratch, &row[place], NULL))
             row[place] = VALUE_ABSENT;
     }
     return my_blame_value(error, layout->table, row, &(MyField){.column = column});
 }
 
+/* `place` is that of a column of the table. */
 static bool decode(MyRows *rows, const Image *image, guint place, Arena *arena, Value *value,
                    GError **error) {
-    const MyCell *cell = &rows->header.layout->cells[place];
-    *value = cell->column->unlogged ? VALUE_ABSENT : image->stored[place];
+    const MyLayout *layout = rows->header.layout;
+    int at = layout->sources[place];
+    if (at < 0) {
+        *value = value_copy(arena, layout->fills[place]);
+        return true;
+    }
+    const MyCell *cell = &layout->cells[at];
+    *value = cell->column->unlogged ? VALUE_ABSENT : image->stored[at];
     return value->size < 0 || my_cell_decode(cell, *value, arena, rows->scratch, value, error) ||
-           name_row(rows, image, cell->column, arena, error);
+           name_row(rows, image, table_column(layout->table, place), arena, error);
 }
 
 static bool is_optional(const Column *column) {
@@ -132,7 +139,7 @@ static bool is_optional(const Column *column) {
 }
 
 static void report_gap(Event *event, const char *text) {
-    event->kind = EVENT_DDL;
+    event->kind = EVENT_LOSS;
     event->text = text;
 }
 
@@ -153,14 +160,14 @@ static bool make_old_row(MyRows *rows, Arena *arena, Event *event, GError **erro
     return true;
 }
 
-static bool patch_json(MyRows *rows, guint place, Arena *arena, Value *value, Event *event, GError **error) {
-    Value before = rows->before.stored[place];
+static bool patch_json(MyRows *rows, int at, Arena *arena, Value *value, Event *event, GError **error) {
+    Value before = rows->before.stored[at];
     if (before.size < 0) {
         report_gap(event, "a part of a JSON value was logged without the rest (set binlog_row_image = FULL)");
         return true;
     }
     rows->scratch->len = 0;
-    if (!my_json_print_patched(rows->scratch, before, rows->after.stored[place]))
+    if (!my_json_print_patched(rows->scratch, before, rows->after.stored[at]))
         return malformed(rows, error);
     *value = value_copy(arena, (Value){rows->scratch->str, (int64_t)rows->scratch->len});
     return true;
@@ -177,27 +184,37 @@ static Value default_of(const MyCell *cell, Arena *arena, Event *event) {
 }
 
 static bool make_new_row(MyRows *rows, Arena *arena, Event *event, GError **error) {
-    guint width = event->change.table->columns->len, json_place = 0;
+    guint width = event->change.table->columns->len;
     const Value *old_row = event->change.old_row;
     Value *row = event->change.new_row = arena_alloc(arena, width * sizeof *row);
     for (guint i = 0; i < width; i++) {
-        const MyCell *cell = &rows->header.layout->cells[i];
-        Value stored = rows->after.stored[i];
-        bool is_patch = cell->type == STORED_JSON && cursor_bit(&rows->patched, json_place++);
+        int at = rows->header.layout->sources[i];
+        if (at < 0) {
+            row[i] = value_copy(arena, rows->header.layout->fills[i]);
+            continue;
+        }
+        const MyCell *cell = &rows->header.layout->cells[at];
+        Value stored = rows->after.stored[at];
+        bool is_patch = cell->type == STORED_JSON && cursor_bit(&rows->patched, cell->json_place);
         if (is_patch && stored.size >= 0) {
-            if (!patch_json(rows, i, arena, &row[i], event, error))
+            if (!patch_json(rows, at, arena, &row[i], event, error))
                 return false;
         } else if (value_is_absent(stored)) {
             row[i] = is_optional(cell->column) ? VALUE_ABSENT
                      : old_row                 ? old_row[i]
                                                : default_of(cell, arena, event);
-        } else if (old_row && value_equal(stored, rows->before.stored[i])) {
+        } else if (old_row && value_equal(stored, rows->before.stored[at])) {
             row[i] = old_row[i];
         } else if (!decode(rows, &rows->after, i, arena, &row[i], error)) {
             return false;
         }
     }
     return true;
+}
+
+void my_rows_stop(MyRows *rows) {
+    rows->body.at = rows->body.end;
+    rows->header.layout = NULL;
 }
 
 bool my_rows_next(MyRows *rows, Arena *arena, Event *event, GError **error) {
@@ -207,8 +224,7 @@ bool my_rows_next(MyRows *rows, Arena *arena, Event *event, GError **error) {
         /* Rows with no values take no bytes, so they can't be counted. */
         event->change = (Change){.table = layout->table};
         report_gap(event, "rows were logged without any value (set binlog_row_image = FULL)");
-        rows->body.at = rows->body.end;
-        rows->header.layout = NULL;
+        my_rows_stop(rows);
     }
     while (layout && cursor_left(&rows->body)) {
         read_row(rows);

@@ -21,5 +21,8 @@ void my_rows_free(MyRows *rows);
 /* `body` starts at the number of columns, and must stay in place until the last row has been read. */
 bool my_rows_start(MyRows *rows, MyRowsHeader header, Cursor body, GError **error);
 
-/* Gives EVENT_CHANGE; EVENT_DDL if the log lacks what the change needs; or EVENT_NONE after the last row. */
+/* Passes over the rest of the event. */
+void my_rows_stop(MyRows *rows);
+
+/* Gives EVENT_CHANGE; EVENT_LOSS if the log lacks what the change needs; or EVENT_NONE after the last row. */
 bool my_rows_next(MyRows *rows, Arena *arena, Event *event, GError **error);

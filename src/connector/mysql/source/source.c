@@ -2,8 +2,10 @@
  * the server before the fence. */
 #include "connector/mysql/schema/schema.h"
 #include "connector/mysql/source/check.h"
+#include "connector/mysql/source/failover.h"
 #include "connector/mysql/source/fence.h"
 #include "connector/mysql/source/log.h"
+#include "connector/mysql/source/revise.h"
 #include "connector/mysql/source/snapshot.h"
 #include "connector/mysql/source/stream.h"
 #include "connector/registry.h"
@@ -18,11 +20,8 @@ static MyConnection *connection_of(Source *source) {
     return ((MySource *)source)->connection;
 }
 
-/* MariaDB has no UUID. The stream tells servers with one id apart by their logs. */
 static char *identify(Source *source, GError **error) {
-    MyConnection *connection = connection_of(source);
-    return my_query_text(connection, error, "SELECT CONCAT(%L, ' server ', %s, ', database ', DATABASE())",
-                         connection->flavor, connection->is_mariadb ? "@@GLOBAL.server_id" : "@@server_uuid");
+    return my_identify(connection_of(source), error);
 }
 
 static Catalog *read_catalog(Source *source, TableFilter filter, GError **error) {
@@ -47,6 +46,13 @@ static bool is_in_catalog(const void *catalog, const char *schema, const char *t
     return catalog_find_table(catalog, schema, table) != NULL;
 }
 
+static bool has_schema(const void *catalog, const char *schema) {
+    EACH (Table, table, ((const Catalog *)catalog)->tables)
+        if (g_str_equal(table->schema, schema))
+            return true;
+    return false;
+}
+
 static void add_shapes(json_t *list, const Shape *shape, const GPtrArray *items) {
     EACH (void, item, items)
         json_array_append_new(list, shape_to_json(shape, item));
@@ -65,7 +71,8 @@ static json_t *outline(const Table *table) {
 }
 
 static bool confirm_catalog(MyConnection *connection, const Catalog *catalog, GError **error) {
-    g_autoptr(Catalog) current = my_read_catalog(connection, (TableFilter){is_in_catalog, catalog}, error);
+    g_autoptr(Catalog) current =
+        my_read_catalog(connection, (TableFilter){is_in_catalog, catalog, has_schema}, error);
     if (!current)
         return false;
     EACH (Table, table, catalog->tables) {
@@ -97,9 +104,21 @@ static char *attach(Source *source, const char *capture, Catalog *catalog, GErro
     g_auto(MyPlace) place = {0};
     bool found = my_visible_place(connection, catalog->tables, &place, error) &&
                  add_gtids(connection, &place, error) &&
-                 my_stream_probe_file(&connection->access, capture, place.file, &place.fingerprint, error) &&
+                 my_stream_probe_file(&connection->access, capture, &place, error) &&
                  confirm_catalog(connection, catalog, error);
+    if (found)
+        my_horizon_clear(catalog);
     return found ? my_place_print(&place) : NULL;
+}
+
+static bool revise(Source *source, G_GNUC_UNUSED const char *capture, TableFilter filter,
+                   const char *checkpoint, Revision *revision, GError **error) {
+    return my_revise(connection_of(source), filter, checkpoint, revision, error);
+}
+
+static char *relocate(Source *source, const char *identity, const Catalog *catalog, const char *checkpoint,
+                      GError **error) {
+    return my_relocate(connection_of(source), identity, catalog, checkpoint, error);
 }
 
 /* A server whose log can't be read has no stream to end, so this can't fail. */
@@ -108,13 +127,13 @@ static bool detach(Source *source, const char *capture, G_GNUC_UNUSED const Cata
     MyConnection *connection = connection_of(source);
     g_auto(MyPlace) end = {0};
     if (my_log_end(connection, &end, NULL))
-        my_stream_probe_file(&connection->access, capture, end.file, &end.fingerprint, NULL);
+        my_stream_probe_file(&connection->access, capture, &end, NULL);
     return true;
 }
 
-static Stream *open_stream(Source *source, const char *capture, const Catalog *catalog,
-                           G_GNUC_UNUSED TableFilter filter, const char *checkpoint, GError **error) {
-    return my_stream_open(&connection_of(source)->access, capture, catalog, checkpoint, error);
+static Stream *open_stream(Source *source, const char *capture, const Catalog *catalog, TableFilter filter,
+                           const char *checkpoint, GError **error) {
+    return my_stream_open(&connection_of(source)->access, capture, catalog, filter, checkpoint, error);
 }
 
 static bool barrier(Source *source, G_GNUC_UNUSED const char *capture, LogPoint *point, GError **error) {
@@ -167,6 +186,8 @@ Source *mysql_source_open(const Access *access, GError **error) {
         .open_readers = open_readers,
         .read_sequences = read_sequences,
         .attach = attach,
+        .revise = revise,
+        .relocate = relocate,
         .detach = detach,
         .open_stream = open_stream,
         .barrier = barrier,

@@ -1,78 +1,104 @@
-/* In doubt a statement counts as a change: stopping the task for nothing is better than missing one. */
+/* In doubt a statement counts as a write: reading a table again for nothing is better than missing one. */
 #include "connector/mysql/source/statement.h"
 
 #include "base/log.h"
+#include "connector/mysql/source/alteration.h"
 
 enum { MOST_QUOTED_BYTES = 400 };
 
-struct MyJudge {
-    MyTables *tables;
-    GHashTable *indirect; /* A set of folded "schema.name" */
+/* Both are sets of folded "schema.name". */
+struct MyWriters {
+    GHashTable *when_written, *when_read;
 };
 
-/* The judging of one statement. */
+/* The reading of one statement. */
 typedef struct {
-    MyJudge *judge;
+    MyWriters *writers;
     const MyStatement *statement;
-    MyTransaction *transaction;
+    GPtrArray *deeds;
     Lexer lexer;
-    bool writes_rows;
+    bool is_dml;
+    bool doubtful;
     char *schema, *name; /* The name that was read last */
 } Reading;
 
-static char *indirect_key(const char *schema, const char *name) {
+static char *writer_key(const char *schema, const char *name) {
     g_autofree char *joined = g_strconcat(schema, ".", name, NULL);
     g_autofree char *valid = g_utf8_make_valid(joined, -1);
     return g_utf8_casefold(valid, -1);
 }
 
-void my_judge_add_indirect(MyJudge *judge, const char *schema, const char *name) {
-    g_hash_table_add(judge->indirect, indirect_key(schema, name));
+MyWriters *my_writers_new(void) {
+    MyWriters writers = {g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return g_memdup2(&writers, sizeof writers);
 }
 
-MyJudge *my_judge_new(MyTables *tables) {
-    MyJudge *judge = g_new(MyJudge, 1);
-    *judge = (MyJudge){tables, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    EACH (Object, object, my_tables_catalog(tables)->objects)
-        if (object->schema)
-            my_judge_add_indirect(judge, object->schema, object->table ? object->table : object->name);
-    return judge;
+void my_writers_free(MyWriters *writers) {
+    g_hash_table_unref(writers->when_written);
+    g_hash_table_unref(writers->when_read);
+    g_free(writers);
 }
 
-void my_judge_free(MyJudge *judge) {
-    g_hash_table_unref(judge->indirect);
-    g_free(judge);
+void my_writers_add(MyWriters *writers, const char *schema, const char *name, bool when_read) {
+    g_hash_table_add(writers->when_written, writer_key(schema, name));
+    if (when_read)
+        g_hash_table_add(writers->when_read, writer_key(schema, name));
 }
 
-static void accuse(const Reading *reading, const Table *table) {
-    if (!table)
-        return;
-    Value text = reading->statement->text;
-    g_autofree char *start = printable(text.data, MIN(text.size, MOST_QUOTED_BYTES));
-    g_autofree char *message = g_strconcat(
-        reading->writes_rows ? "logged as a statement, not as rows (set binlog_format = ROW): " : "", start,
-        text.size > MOST_QUOTED_BYTES ? "..." : "", NULL);
-    my_transaction_add_ddl(reading->transaction, table, message);
+static bool is_among(GHashTable *set, const char *schema, const char *name) {
+    g_autofree char *key = writer_key(schema, name);
+    return g_hash_table_contains(set, key);
 }
 
-/* `schema` is NULL for every one. */
-static void accuse_all(const Reading *reading, const char *schema) {
-    const MyTables *tables = reading->judge->tables;
-    EACH (Table, table, my_tables_catalog(tables)->tables)
-        if (!table->unlogged && (!schema || my_tables_same_name(tables, table->schema, schema)))
-            accuse(reading, table);
+void my_deed_free(MyDeed *deed) {
+    g_free(deed->schema);
+    g_free(deed->name);
+    g_free(deed->new_schema);
+    g_free(deed->new_name);
+    g_clear_pointer(&deed->alteration, my_alteration_free);
+    g_free(deed);
 }
 
-static void convert_name(const Reading *reading, char **name) {
-    if (!*name || !reading->statement->encoding || g_str_is_ascii(*name))
-        return;
-    char *converted = g_convert(*name, -1, "UTF-8", reading->statement->encoding, NULL, NULL, NULL);
-    if (!converted) {
-        accuse_all(reading, NULL);
-        return;
+static MyDeed *add_deed(Reading *reading, MyDeedKind kind, const char *schema, const char *name) {
+    MyDeed deed = {kind, g_strdup(schema), g_strdup(name), .is_dml = reading->is_dml};
+    g_ptr_array_add(reading->deeds, g_memdup2(&deed, sizeof deed));
+    return reading->deeds->pdata[reading->deeds->len - 1];
+}
+
+static MyDeed *add_named(Reading *reading, MyDeedKind kind) {
+    return add_deed(reading, kind, reading->schema, reading->name);
+}
+
+static void write_anywhere(Reading *reading) {
+    add_deed(reading, DEED_WRITE, NULL, NULL);
+}
+
+bool my_statement_decode(const MyStatement *statement, char **name) {
+    if (!*name || g_str_is_ascii(*name))
+        return true;
+    if (!statement->encoding)
+        return g_utf8_validate(*name, -1, NULL);
+    char *converted = g_convert(*name, -1, "UTF-8", statement->encoding, NULL, NULL, NULL);
+    if (converted) {
+        g_free(*name);
+        *name = converted;
     }
-    g_free(*name);
-    *name = converted;
+    return converted != NULL;
+}
+
+/* It stops before a table's CONNECTION, which may hold a password. */
+char *my_statement_quote(const MyStatement *statement) {
+    Value text = statement->text;
+    int64_t size = MIN(text.size, MOST_QUOTED_BYTES);
+    Lexer lexer = lexer_start(statement->syntax, text.data, size);
+    for (; !my_at_end(&lexer); lexer_next(&lexer))
+        if (lexer_at_any(&lexer, "CONNECTION OPTION_LIST PASSWORD"))
+            size = MIN(size, lexer.token.start - text.data);
+    g_autofree char *start = g_strndup(text.data, (size_t)size);
+    my_statement_decode(statement, &start);
+    g_autofree char *shown = printable(g_strdelimit(start, "\t\r\n", ' '), -1);
+    return g_strconcat(shown, size < text.size ? "..." : "", NULL);
 }
 
 static bool read_name(Reading *reading) {
@@ -81,43 +107,27 @@ static bool read_name(Reading *reading) {
     lexer_accept(&reading->lexer, ".");
     if (!lexer_accept_qualified(&reading->lexer, &reading->schema, &reading->name))
         return false;
-    convert_name(reading, &reading->schema);
-    convert_name(reading, &reading->name);
+    if (!my_statement_decode(reading->statement, &reading->schema) ||
+        !my_statement_decode(reading->statement, &reading->name))
+        write_anywhere(reading);
     if (!reading->schema)
         reading->schema = g_strdup(reading->statement->database);
     return true;
-}
-
-static const Table *named_table(const Reading *reading) {
-    return my_tables_find(reading->judge->tables, value_of(reading->schema), value_of(reading->name));
-}
-
-static bool named_is_indirect(const Reading *reading) {
-    g_autofree char *key = indirect_key(reading->schema, reading->name);
-    return g_hash_table_contains(reading->judge->indirect, key);
 }
 
 /* Reads a name that the grammar demands. */
 static bool expect_name(Reading *reading) {
     bool found = read_name(reading);
     if (!found)
-        accuse_all(reading, NULL);
+        write_anywhere(reading);
     return found;
-}
-
-static const Table *expect_table(Reading *reading) {
-    return expect_name(reading) ? named_table(reading) : NULL;
-}
-
-static bool at_end(const Lexer *lexer) {
-    return lexer->token.kind == TOKEN_END || lexer->token.kind == TOKEN_UNCLOSED;
 }
 
 /* Moves to the next of the listed keywords that is outside parentheses. */
 static bool skip_to(Lexer *lexer, const char *list) {
-    while (!at_end(lexer) && !lexer_at_any(lexer, list))
+    while (!my_at_end(lexer) && !lexer_at_any(lexer, list))
         lexer_skip(lexer);
-    return !at_end(lexer);
+    return !my_at_end(lexer);
 }
 
 static bool skip_past(Lexer *lexer, const char *list) {
@@ -131,14 +141,11 @@ static void skip_any(Lexer *lexer, const char *list) {
         lexer_next(lexer);
 }
 
-static bool accept_condition(Lexer *lexer) {
-    return lexer_accept(lexer, "IF NOT EXISTS") || lexer_accept(lexer, "IF EXISTS");
-}
-
 /* Goes through the rest of a statement that writes rows. Up to `written_until`, names may be written to. */
-static void judge_names(Reading *reading, const char *written_until) {
-    reading->writes_rows = true;
-    for (const char *token; !at_end(&reading->lexer) && (token = reading->lexer.token.start);) {
+static void read_dml(Reading *reading, const char *written_until) {
+    const MyWriters *writers = reading->writers;
+    reading->is_dml = true;
+    for (const char *token; !my_at_end(&reading->lexer) && (token = reading->lexer.token.start);) {
         if (written_until && token >= written_until)
             written_until = NULL;
         if (!read_name(reading)) {
@@ -146,24 +153,25 @@ static void judge_names(Reading *reading, const char *written_until) {
                 lexer_next(&reading->lexer);
             continue;
         }
-        if (written_until)
-            accuse(reading, named_table(reading));
-        if (named_is_indirect(reading) && (written_until || !named_table(reading))) {
-            accuse_all(reading, NULL);
+        if (is_among(written_until ? writers->when_written : writers->when_read, reading->schema,
+                     reading->name)) {
+            write_anywhere(reading);
             return;
         }
+        if (written_until)
+            add_named(reading, DEED_WRITE);
     }
 }
 
 /* UPDATE and DELETE name their tables before a keyword. */
-static void judge_names_before(Reading *reading, const char *keyword) {
+static void read_dml_before(Reading *reading, const char *keyword) {
     Lexer ahead = reading->lexer;
-    judge_names(reading, skip_to(&ahead, keyword) ? ahead.token.start : ahead.end);
+    read_dml(reading, skip_to(&ahead, keyword) ? ahead.token.start : ahead.end);
 }
 
-static void judge_insert(Reading *reading) {
+static void read_insert(Reading *reading) {
     skip_any(&reading->lexer, "LOW_PRIORITY DELAYED HIGH_PRIORITY IGNORE INTO TABLE");
-    judge_names(reading, reading->lexer.token.start + 1);
+    read_dml(reading, reading->lexer.token.start + 1);
 }
 
 static bool changes_nothing(Lexer lexer) {
@@ -174,178 +182,216 @@ static bool changes_nothing(Lexer lexer) {
     }
     for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
         if (lexer_accept(&lexer, harmless[i]))
-            return at_end(&lexer);
+            return my_at_end(&lexer);
     return false;
 }
 
 /* A table keeps its triggers under a new name. */
-static void judge_new_name(Reading *reading, bool was_indirect) {
+static void read_new_name(Reading *reading, const char *schema, const char *name) {
     if (!expect_name(reading))
         return;
-    accuse(reading, named_table(reading));
-    if (was_indirect)
-        my_judge_add_indirect(reading->judge, reading->schema, reading->name);
+    if (reading->doubtful) {
+        add_deed(reading, DEED_WRITE, schema, name);
+        add_named(reading, DEED_WRITE);
+    }
+    MyDeed *deed = add_deed(reading, DEED_RENAME, schema, name);
+    deed->new_schema = g_strdup(reading->schema);
+    deed->new_name = g_strdup(reading->name);
+    if (is_among(reading->writers->when_written, schema, name))
+        my_writers_add(reading->writers, reading->schema, reading->name,
+                       is_among(reading->writers->when_read, schema, name));
 }
 
-static void judge_alter_table(Reading *reading) {
+static void read_alter_table(Reading *reading, bool ignores) {
     Lexer *lexer = &reading->lexer;
-    accept_condition(lexer);
-    if (!expect_name(reading) || changes_nothing(*lexer))
+    my_accept_condition(lexer);
+    if (!expect_name(reading) || (!ignores && changes_nothing(*lexer)))
         return;
-    accuse(reading, named_table(reading));
-    bool indirect = named_is_indirect(reading);
-    /* A partition can be exchanged with, or made from, another table. */
-    while (skip_past(lexer, "TABLE RENAME")) {
+    MyAlteration *alteration = my_alteration_new();
+    my_alteration_read(alteration, reading->statement, *lexer);
+    alteration->opaque |= ignores || reading->doubtful;
+    if (alteration->moves_rows)
+        add_named(reading, DEED_WRITE);
+    MyDeed *deed = add_named(reading, DEED_ALTER);
+    deed->alteration = alteration;
+    /* A partition can be exchanged with, or made from or into, another table. */
+    while (skip_to(lexer, "TABLE RENAME")) {
+        bool renames = lexer_at(lexer, "RENAME");
+        lexer_next(lexer);
         skip_any(lexer, "TO AS =");
-        if (!lexer_at_any(lexer, "COLUMN INDEX KEY"))
-            judge_new_name(reading, indirect);
+        if (renames && !lexer_at_any(lexer, "COLUMN INDEX KEY")) {
+            read_new_name(reading, deed->schema, deed->name);
+        } else if (!renames && expect_name(reading)) {
+            add_named(reading, DEED_WRITE);
+            add_named(reading, DEED_CREATE);
+        }
     }
 }
 
-static void judge_create_table(Reading *reading, bool temporary) {
-    bool conditional = accept_condition(&reading->lexer);
-    const Table *table = expect_table(reading);
-    if (!temporary && !conditional)
-        accuse(reading, table);
+static void read_create_table(Reading *reading, bool temporary) {
+    bool conditional = my_accept_condition(&reading->lexer);
+    if (expect_name(reading) && !temporary)
+        add_named(reading, conditional ? DEED_ENSURE : DEED_CREATE);
     /* Its SELECT is in the log only in statement format, and may call a function that writes. */
-    for (Lexer *lexer = &reading->lexer; !at_end(lexer); lexer_next(lexer))
+    for (Lexer *lexer = &reading->lexer; !my_at_end(lexer); lexer_next(lexer))
         if (lexer_at(lexer, "SELECT"))
-            judge_names(reading, NULL);
+            read_dml(reading, NULL);
 }
 
-static void judge_table_list(Reading *reading, bool only_without_transactions) {
-    accept_condition(&reading->lexer);
-    do {
-        const Table *table = expect_table(reading);
-        if (table && !(only_without_transactions && my_table_is_transactional(table)))
-            accuse(reading, table);
-    } while (skip_past(&reading->lexer, ","));
-}
-
-static void judge_rename(Reading *reading) {
-    accept_condition(&reading->lexer);
+static void read_table_list(Reading *reading, MyDeedKind kind) {
+    my_accept_condition(&reading->lexer);
     while (expect_name(reading)) {
-        accuse(reading, named_table(reading));
+        add_named(reading, kind);
+        if (!skip_past(&reading->lexer, ","))
+            return;
+    }
+}
+
+static void read_rename(Reading *reading) {
+    my_accept_condition(&reading->lexer);
+    while (expect_name(reading)) {
+        g_autofree char *schema = g_strdup(reading->schema), *name = g_strdup(reading->name);
         skip_past(&reading->lexer, "TO");
-        judge_new_name(reading, named_is_indirect(reading));
+        read_new_name(reading, schema, name);
         if (!lexer_accept(&reading->lexer, ","))
             return;
     }
 }
 
-static void judge_trigger(Reading *reading, bool dropped) {
-    accept_condition(&reading->lexer);
+static void read_index(Reading *reading, bool drops, bool unique) {
+    my_accept_condition(&reading->lexer);
+    MyAlteration *alteration = my_alteration_new();
+    alteration->tightens = unique;
+    if (drops && expect_name(reading))
+        g_ptr_array_add(alteration->dropped_indexes, g_strdup(reading->name));
+    skip_past(&reading->lexer, "ON");
+    if (expect_name(reading))
+        add_named(reading, DEED_ALTER)->alteration = alteration;
+    else
+        my_alteration_free(alteration);
+}
+
+static void read_trigger(Reading *reading, bool dropped) {
+    my_accept_condition(&reading->lexer);
     if (!expect_name(reading) || g_str_has_prefix(reading->name, MY_FENCE_PREFIX))
         return;
-    MyTables *tables = reading->judge->tables;
-    if (dropped) {
-        EACH (Object, object, my_tables_catalog(tables)->objects)
-            if (object->table && g_str_equal(object->kind, "trigger") &&
-                my_tables_same_name(tables, object->name, reading->name))
-                accuse(reading, my_tables_find(tables, value_of(reading->schema), value_of(object->table)));
-        return;
-    }
     g_autofree char *schema = g_strdup(reading->schema);
-    skip_past(&reading->lexer, "ON");
-    if (!expect_name(reading))
-        return;
-    accuse(reading, my_tables_find(tables, value_of(schema), value_of(reading->name)));
-    accuse(reading, named_table(reading));
-    my_judge_add_indirect(reading->judge, schema, reading->name);
-    my_judge_add_indirect(reading->judge, reading->schema, reading->name);
+    if (!dropped) {
+        skip_past(&reading->lexer, "ON");
+        if (!expect_name(reading))
+            return;
+        my_writers_add(reading->writers, schema, reading->name, false);
+        my_writers_add(reading->writers, reading->schema, reading->name, false);
+        add_deed(reading, DEED_TRIGGER, schema, reading->name);
+    }
+    add_named(reading, DEED_TRIGGER);
+}
+
+static void read_database(Reading *reading, bool empties) {
+    my_accept_condition(&reading->lexer);
+    if (lexer_at_any(&reading->lexer, "DEFAULT CHARACTER CHARSET COLLATE"))
+        add_deed(reading, DEED_OBJECT, reading->statement->database, NULL);
+    else if (expect_name(reading))
+        add_deed(reading, empties ? DEED_DROP : DEED_OBJECT, reading->name, NULL);
+}
+
+static void read_objects(Reading *reading, bool drops) {
+    Lexer *lexer = &reading->lexer;
+    bool may_write = !drops && lexer_at_any(lexer, "VIEW FUNCTION PACKAGE");
+    lexer_next(lexer);
+    lexer_accept(lexer, "BODY");
+    my_accept_condition(lexer);
+    while (read_name(reading)) {
+        add_named(reading, DEED_OBJECT);
+        if (may_write)
+            my_writers_add(reading->writers, reading->schema, reading->name, true);
+        if (!lexer_accept(lexer, ","))
+            return;
+    }
 }
 
 /* CREATE, ALTER or DROP, with the lexer past that word. */
-static void judge_definition(Reading *reading, bool creates, bool drops) {
+static void read_definition(Reading *reading, bool creates, bool drops) {
     static const char kinds[] =
         "TABLE TABLES INDEX DATABASE SCHEMA TRIGGER VIEW FUNCTION PROCEDURE PACKAGE EVENT "
         "USER ROLE SEQUENCE SERVER TABLESPACE LOGFILE INSTANCE RESOURCE REFERENCE LIBRARY";
     Lexer *lexer = &reading->lexer;
     bool replaces = lexer_accept(lexer, "OR REPLACE"), temporary = lexer_accept(lexer, "TEMPORARY");
+    skip_any(lexer, "ONLINE OFFLINE");
+    bool ignores = lexer_at(lexer, "IGNORE"), unique = lexer_at(lexer, "UNIQUE");
     if (!skip_to(lexer, kinds)) {
-        accuse_all(reading, NULL);
+        write_anywhere(reading);
     } else if (lexer_accept(lexer, "TABLE") || lexer_accept(lexer, "TABLES")) {
         if (creates)
-            judge_create_table(reading, temporary);
+            read_create_table(reading, temporary);
         else if (!drops)
-            judge_alter_table(reading);
+            read_alter_table(reading, ignores);
         else if (!temporary)
-            judge_table_list(reading, false);
+            read_table_list(reading, DEED_DROP);
     } else if (lexer_accept(lexer, "INDEX")) {
-        skip_past(lexer, "ON");
-        accuse(reading, expect_table(reading));
+        read_index(reading, drops || replaces, unique);
     } else if (lexer_accept(lexer, "DATABASE") || lexer_accept(lexer, "SCHEMA")) {
-        accept_condition(lexer);
-        if ((drops || replaces) && expect_name(reading))
-            accuse_all(reading, reading->name);
+        read_database(reading, drops || replaces);
     } else if (lexer_accept(lexer, "TRIGGER")) {
-        judge_trigger(reading, drops);
-    } else if (creates && (lexer_accept(lexer, "VIEW") || lexer_accept(lexer, "FUNCTION") ||
-                           lexer_accept(lexer, "PACKAGE"))) {
-        accept_condition(lexer);
-        if (read_name(reading))
-            my_judge_add_indirect(reading->judge, reading->schema, reading->name);
+        read_trigger(reading, drops);
+    } else if (!temporary && lexer_at_any(lexer, "VIEW FUNCTION PROCEDURE PACKAGE EVENT SEQUENCE")) {
+        read_objects(reading, drops);
     }
 }
 
-static bool judge_truncate(Reading *reading, GError **error) {
-    lexer_accept(&reading->lexer, "TABLE");
-    const Table *table = expect_table(reading);
-    if (table && !reading->statement->doubtful)
-        return my_transaction_add(reading->transaction, table, (MyRowsHeader){.kind = CHANGE_TRUNCATE},
-                                  cursor_on("", 0), error);
-    accuse(reading, table);
-    return true;
-}
-
-/* Moves past what MariaDB allows before any statement. */
-static void skip_prefixes(Lexer *lexer) {
-    while (lexer_accept(lexer, "SET STATEMENT"))
-        skip_past(lexer, "FOR");
+/* Moves past what MariaDB allows before any statement. The log has the sql_mode in which the statement ran,
+ * which may then not be the one in which it was parsed. */
+static void skip_prefixes(Reading *reading) {
+    Lexer *lexer = &reading->lexer;
+    while (lexer_accept(lexer, "SET STATEMENT")) {
+        for (; skip_to(lexer, "FOR sql_mode") && !lexer_at(lexer, "FOR"); lexer_next(lexer))
+            reading->doubtful = true;
+        lexer_next(lexer);
+    }
     Lexer ahead = *lexer;
     if (lexer_accept(&ahead, "ANALYZE") && !lexer_at_any(&ahead, "TABLE TABLES LOCAL NO_WRITE_TO_BINLOG") &&
         skip_to(&ahead, "INSERT REPLACE UPDATE DELETE SELECT WITH"))
         *lexer = ahead;
 }
 
-static bool judge_verb(Reading *reading, GError **error) {
+static void read_verb(Reading *reading) {
     Lexer *lexer = &reading->lexer;
-    skip_prefixes(lexer);
     bool creates = lexer_at(lexer, "CREATE"), drops = lexer_at(lexer, "DROP");
     if (lexer->token.kind == TOKEN_END || lexer_at(lexer, "RENAME USER") || lexer_at(lexer, "SET PASSWORD") ||
         lexer_at(lexer, "SET DEFAULT ROLE") ||
         lexer_at_any(lexer, "ANALYZE OPTIMIZE FLUSH GRANT REVOKE INSTALL UNINSTALL RELEASE"))
-        return true;
-    if (lexer_accept(lexer, "TRUNCATE"))
-        return judge_truncate(reading, error);
-    if (creates || drops || lexer_at(lexer, "ALTER")) {
+        return;
+    if (lexer_accept(lexer, "TRUNCATE")) {
+        lexer_accept(lexer, "TABLE");
+        read_table_list(reading, reading->doubtful ? DEED_WRITE : DEED_TRUNCATE);
+    } else if (creates || drops || lexer_at(lexer, "ALTER")) {
         lexer_next(lexer);
-        judge_definition(reading, creates, drops);
+        read_definition(reading, creates, drops);
     } else if (lexer_accept(lexer, "RENAME")) {
         lexer_next(lexer);
-        judge_rename(reading);
+        read_rename(reading);
     } else if (lexer_accept(lexer, "REPAIR")) {
         skip_past(lexer, "TABLE TABLES VIEW");
-        judge_table_list(reading, true);
+        read_table_list(reading, DEED_REPAIR);
     } else if (lexer_accept(lexer, "INSERT") || lexer_accept(lexer, "REPLACE") ||
                (lexer_accept(lexer, "LOAD") && skip_to(lexer, "INTO"))) {
-        judge_insert(reading);
+        read_insert(reading);
     } else if (lexer_at_any(lexer, "UPDATE DELETE WITH")) {
-        judge_names_before(reading, lexer_at(lexer, "UPDATE") ? "SET" : "WHERE");
+        read_dml_before(reading, lexer_at(lexer, "UPDATE") ? "SET" : "WHERE");
     } else {
         /* SELECT and DO are logged for a function that has written somewhere. */
-        reading->writes_rows = true;
-        accuse_all(reading, NULL);
+        reading->is_dml = true;
+        write_anywhere(reading);
     }
-    return true;
 }
 
-bool my_judge_statement(MyJudge *judge, const MyStatement *statement, MyTransaction *transaction,
-                        GError **error) {
-    Reading reading = {judge, statement, transaction,
-                       lexer_start(statement->syntax, statement->text.data, statement->text.size)};
-    bool judged = judge_verb(&reading, error);
+GPtrArray *my_statement_read(const MyStatement *statement, MyWriters *writers) {
+    Reading reading = {writers, statement, list_new(my_deed_free),
+                       lexer_start(statement->syntax, statement->text.data, statement->text.size),
+                       .doubtful = statement->doubtful};
+    skip_prefixes(&reading);
+    read_verb(&reading);
     g_free(reading.schema);
     g_free(reading.name);
-    return judged;
+    return reading.deeds;
 }

@@ -4,6 +4,7 @@
 #include "base/monitor.h"
 #include "connector/mysql/source/decoder.h"
 #include "connector/mysql/source/dump.h"
+#include "connector/mysql/source/group.h"
 #include "connector/mysql/source/indirect_writers.sql.h"
 #include "connector/mysql/source/log.h"
 
@@ -50,6 +51,10 @@ static bool dump_file(MyStream *stream, const MyLogFile *file, uint64_t offset, 
  * let the server prove that no transaction went with it. */
 static bool request_log(MyStream *stream, GError **error) {
     const MyPlace *place = my_decoder_place(stream->decoder);
+    if (place->has_gap)
+        return fail(
+            error, ERROR_GAP,
+            "the source has failed over to a server whose log does not go on from the task's position");
     g_autoptr(GPtrArray) files = my_log_files(stream->connection, error);
     if (!files)
         return false;
@@ -58,16 +63,20 @@ static bool request_log(MyStream *stream, GError **error) {
     if (file && file->size >= place->point.minor)
         return dump_file(stream, file, place->point.minor, error);
     bool purged = oldest && oldest->number > place->point.major;
-    if (purged && place->gtids && point_reached(place->point, place->gtids_from)) {
+    bool has_gtids = purged && place->gtids && point_reached(place->point, place->gtids_from);
+    if (has_gtids && !my_log_has_seen(stream->connection, place->gtids, &purged, error))
+        return false;
+    if (has_gtids && purged) {
         stream->first_read = (LogPoint){oldest->number, BINLOG_FIRST_OFFSET};
         return my_dump_from_gtids(stream->connection, stream->capture, place->gtids, error);
     }
-    fail(error, ERROR_FAILED, "the source's log does not hold the task's position, %s at %" PRIu64 ": %s",
-         place->file, place->point.minor,
+    fail(error, purged ? ERROR_GAP : ERROR_FAILED,
+         "the source's log does not hold the task's position, %s at %" PRIu64 ": %s", place->file,
+         place->point.minor,
          purged ? "that file has been purged"
-                : "the source is another server, or has lost the end of its log");
+                : "the source is another server, has been restored, or has lost the end of its log");
     return error_hint(error, "%s",
-                      purged ? "keep the log for longer, then release the task and run it anew"
+                      purged ? "keep the log for longer"
                              : "point the task at its own source, or release the task and run it anew");
 }
 
@@ -81,11 +90,8 @@ static bool read_history(MyStream *stream, GError **error) {
     const MyLogFile *file =
         find_file(files, stream->first_read.major - (stream->first_read.minor == BINLOG_FIRST_OFFSET));
     if (!file) {
-        fail(error, ERROR_FAILED,
-             "the source has committed an XA transaction whose changes are not in its log");
-        return error_hint(error,
-                          "keep the log for longer than any XA transaction stays prepared, then release the "
-                          "task and run it anew");
+        fail(error, ERROR_GAP, "the source has committed an XA transaction whose changes are not in its log");
+        return error_hint(error, "keep the log for longer than any XA transaction stays prepared");
     }
     log_info("reading the source's log from %s, to find an XA transaction that was prepared earlier",
              file->name);
@@ -151,18 +157,18 @@ static void stream_end(Stream *base) {
 }
 
 static bool learn_server(MyStream *stream, const Catalog *catalog, GError **error) {
-    int64_t ignores_case;
-    if (!my_query_number(stream->connection, &ignores_case, error, "SELECT @@lower_case_table_names"))
+    bool ignores_case;
+    if (!my_names_ignore_case(stream->connection, &ignores_case, error))
         return false;
-    stream->tables = my_tables_new(catalog, ignores_case != 0);
+    stream->tables = my_tables_new(catalog, ignores_case);
     stream->judge = my_judge_new(stream->tables);
     g_autoptr(MyResult) writers = my_query(stream->connection, error, indirect_writers_sql);
     for (MYSQL_ROW row; writers && (row = mysql_fetch_row(writers));)
-        my_judge_add_indirect(stream->judge, row[0], row[1]);
+        my_writers_add(my_judge_writers(stream->judge), row[0], row[1], *row[2] == '1');
     return writers && my_tables_load_charsets(stream->tables, stream->connection, error);
 }
 
-Stream *my_stream_open(const Access *access, const char *capture, const Catalog *catalog,
+Stream *my_stream_open(const Access *access, const char *capture, const Catalog *catalog, TableFilter filter,
                        const char *checkpoint, GError **error) {
     static const StreamFunctions functions = {stream_next, stream_checkpoint, stream_acknowledge, stream_end};
     MyStream *stream = g_new(MyStream, 1);
@@ -172,6 +178,8 @@ Stream *my_stream_open(const Access *access, const char *capture, const Catalog 
     if (!my_place_parse(&place, checkpoint, error) || !(stream->connection = my_connect(access, error)) ||
         !learn_server(stream, catalog, error))
         return NULL;
+    my_tables_recall(stream->tables, &place);
+    my_judge_set_filter(stream->judge, filter);
     stream->decoder = my_decoder_new(stream->tables, stream->judge, &place);
     if (!request_log(stream, error))
         return NULL;
@@ -181,14 +189,59 @@ Stream *my_stream_open(const Access *access, const char *capture, const Catalog 
     return g_steal_pointer(&base);
 }
 
-bool my_stream_probe_file(const Access *access, const char *capture, const char *file, uint64_t *fingerprint,
-                          GError **error) {
-    g_autoptr(MyConnection) connection = my_connect(access, error);
-    if (!connection || !my_dump_from_file(connection, capture, file, BINLOG_FIRST_OFFSET, error))
-        return false;
-    *fingerprint = 0;
-    for (Value event; !*fingerprint; *fingerprint = my_file_fingerprint(event.data, (size_t)event.size))
-        if (!my_dump_read(connection, &event, error))
+/* The server ends a dump when another asks under the same name. */
+static char *passing_name(void) {
+    return g_uuid_string_random();
+}
+
+Stream *my_skim_open(const Access *access, const Catalog *catalog, const char *checkpoint,
+                     const MyWitness *witness, GError **error) {
+    g_autofree char *name = passing_name();
+    Stream *skim = my_stream_open(access, name, catalog, (TableFilter){0}, checkpoint, error);
+    if (skim)
+        my_judge_set_witness(((MyStream *)skim)->judge, witness);
+    return skim;
+}
+
+bool my_skim_to(Stream *skim, LogPoint goal, GError **error) {
+    MyStream *stream = (MyStream *)skim;
+    for (size_t bytes = 0; !point_reached(my_decoder_place(stream->decoder)->point, goal);)
+        if (!feed_one(stream, &bytes, error))
             return false;
+    return true;
+}
+
+/* A dump starts with a rotation to its file, and that file's format. */
+static bool read_first_file(MyConnection *connection, MyPlace *place, GError **error) {
+    place->fingerprint = 0;
+    for (Value bytes; !place->fingerprint;
+         place->fingerprint = my_file_fingerprint(bytes.data, (size_t)bytes.size)) {
+        if (!my_dump_read(connection, &bytes, error))
+            return false;
+        MyEvent event;
+        if (my_event_parse(cursor_on(bytes.data, (size_t)bytes.size), &event) &&
+            event.type == BINLOG_ROTATE) {
+            cursor_take(&event.body, 8);
+            g_autofree char *file = g_strndup((const char *)event.body.at, cursor_left(&event.body));
+            my_place_set(place, file, BINLOG_FIRST_OFFSET);
+        }
+    }
+    return true;
+}
+
+bool my_stream_seek_gtids(const Access *access, MyPlace *place, GError **error) {
+    g_autofree char *name = passing_name();
+    g_autoptr(MyConnection) connection = my_connect(access, error);
+    return connection && my_dump_from_gtids(connection, name, place->gtids, error) &&
+           read_first_file(connection, place, error);
+}
+
+bool my_stream_probe_file(const Access *access, const char *capture, MyPlace *place, GError **error) {
+    g_autoptr(MyConnection) connection = my_connect(access, error);
+    g_auto(MyPlace) start = {0};
+    if (!connection || !my_dump_from_file(connection, capture, place->file, BINLOG_FIRST_OFFSET, error) ||
+        !read_first_file(connection, &start, error))
+        return false;
+    place->fingerprint = start.fingerprint;
     return true;
 }

@@ -16,13 +16,15 @@ bool my_transaction_is_empty(const MyTransaction *transaction);
 bool my_transaction_add(MyTransaction *transaction, const Table *table, MyRowsHeader header, Cursor body,
                         GError **error);
 
-/* Notes that something other than rows has happened to a table. No rollback takes that back. */
-void my_transaction_add_ddl(MyTransaction *transaction, const Table *table, const char *text);
+/* Notes an EVENT_DDL or EVENT_LOSS, for a table or for NULL. No rollback takes that back. */
+void my_transaction_note(MyTransaction *transaction, EventKind kind, const Table *table, const char *text);
 
 void my_transaction_save(MyTransaction *transaction, const char *savepoint);
 
 /* Undoes the work since the savepoint, or all of it for NULL. False if there is no such savepoint. */
 bool my_transaction_roll_back(MyTransaction *transaction, const char *savepoint);
 
-/* Gives each EVENT_DDL, then each change, and at last EVENT_NONE. */
-bool my_transaction_next(MyTransaction *transaction, Arena *arena, Event *event, GError **error);
+/* Gives each note, then each change, and at last EVENT_NONE. `tables` stands at the transaction's commit, and
+ * decides which of them are due. */
+bool my_transaction_next(MyTransaction *transaction, MyTables *tables, Arena *arena, Event *event,
+                         GError **error);
