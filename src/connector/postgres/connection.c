@@ -59,6 +59,11 @@ bool pg_failed_with(const PgConnection *connection, const char *sqlstate) {
     return g_str_equal(connection->sqlstate, sqlstate);
 }
 
+bool pg_failed_on_missing_object(const PgConnection *connection) {
+    static const char *const missing[] = {"42P01", "42703", "42704", "3F000", NULL};
+    return g_strv_contains(missing, connection->sqlstate);
+}
+
 /* Statements */
 
 PGresult *pg_checked(PgConnection *connection, PGresult *result, GError **error) {
@@ -148,7 +153,7 @@ static bool check_parameters(const Endpoint *endpoint, GError **error) {
     bool found = true;
     g_hash_table_iter_init(&each, endpoint->parameters);
     while (found && g_hash_table_iter_next(&each, &name, NULL)) {
-        found = false;
+        found = g_str_equal(name, PG_PUBLICATION_PARAMETER) && g_str_equal(endpoint->role, "source");
         for (PQconninfoOption *option = known; option && option->keyword; option++)
             found |= g_str_equal(option->keyword, name);
     }
@@ -183,7 +188,8 @@ static PGconn *start_connecting(const Access *access, bool replication) {
     GHashTableIter each;
     void *name, *value;
     for (g_hash_table_iter_init(&each, endpoint->parameters); g_hash_table_iter_next(&each, &name, &value);)
-        add_setting(names, values, name, value);
+        if (!g_str_equal(name, PG_PUBLICATION_PARAMETER))
+            add_setting(names, values, name, value);
     add_setting(names, values, "client_encoding", "UTF8");
     add_setting(names, values, "replication", replication ? "database" : "off");
     add_setting(names, values, NULL, NULL);

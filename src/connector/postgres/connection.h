@@ -10,6 +10,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
+/* The one parameter of a source's URL that is not libpq's */
+#define PG_PUBLICATION_PARAMETER "publication"
+
+#define PG_BEGIN_SNAPSHOT "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
 typedef struct {
     PGconn *pq;
     Access access;
@@ -49,6 +54,9 @@ bool pg_fail(PgConnection *connection, GError **error);
 
 /* Whether the last failure had this SQLSTATE. */
 bool pg_failed_with(const PgConnection *connection, const char *sqlstate);
+
+/* Whether it was of the kind that another session's DDL causes, by dropping or renaming something. */
+bool pg_failed_on_missing_object(const PgConnection *connection);
 
 /* Fields of a result. A NULL gives NULL, 0 and false. */
 const char *pg_text(const PGresult *result, int row, int column);

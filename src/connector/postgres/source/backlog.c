@@ -2,6 +2,7 @@
 
 #include "connector/postgres/binary.h"
 #include "connector/postgres/source/slot.h"
+#include "connector/postgres/source/timeline.h"
 
 enum {
     SMALLEST_ROUND = 4 << 20,
@@ -18,7 +19,7 @@ bool pg_backlog_start(PgConnection *connection, const char *capture, const char 
     bool is_first = !round->end;
     *round = (PgRound){0};
     g_autoptr(PGresult) slot = pg_query(connection, error,
-                                        "SELECT pg_current_wal_flush_lsn(), restart_lsn, confirmed_flush_lsn "
+                                        "SELECT " PG_FLUSHED_SQL ", restart_lsn, confirmed_flush_lsn "
                                         "FROM pg_replication_slots WHERE slot_name = %L "
                                         "AND current_setting('temp_file_limit') = '-1'",
                                         capture);

@@ -1,11 +1,13 @@
 #include "connector/postgres/source/check.h"
 
 #include "connector/postgres/source/identity.h"
+#include "connector/postgres/source/publication.h"
 #include "connector/postgres/source/rights.sql.h"
 #include "connector/postgres/source/server.sql.h"
 
 /* One for the task, and one for the moment that it takes to make a snapshot. */
 enum { SLOTS_NEEDED = 2 };
+enum { FIRST_VERSION_THAT_DECODES_ON_STANDBYS = 160000 };
 
 enum {
     AT_WAL_LEVEL,
@@ -18,6 +20,8 @@ enum {
     AT_DATABASE,
     AT_USER,
     AT_MAY_REPLICATE,
+    AT_MAY_GUARD,
+    AT_FEEDBACK,
 };
 
 /* Adds to an array's text, which lacks its closing brace. */
@@ -59,7 +63,25 @@ static void check_room(const PGresult *server, int at_limit, int at_used, const 
                         MAX(used + SLOTS_NEEDED, 10));
 }
 
-static void check_server(const PGresult *server, GPtrArray *findings) {
+static void check_standby(const PgConnection *connection, const PGresult *server, GPtrArray *findings) {
+    if (connection->version < FIRST_VERSION_THAT_DECODES_ON_STANDBYS)
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE,
+                         "the source is a standby, whose log can only be read from PostgreSQL 16 on"),
+            "name its primary in the source URL, or make a one-off copy with --phases schema,load");
+    else if (!pg_publication_given(connection))
+        finding_set_fix(
+            findings_add(findings, FINDING_FAILURE,
+                         "the source is a standby, where nothing can be published"),
+            "create a publication on its primary, and name it in the source URL with ?publication=");
+    else if (!pg_boolean(server, 0, AT_FEEDBACK))
+        finding_set_fix(findings_add(findings, FINDING_FAILURE,
+                                     "the source is a standby without hot_standby_feedback, so its primary's "
+                                     "VACUUM would end the task's slot"),
+                        "ALTER SYSTEM SET hot_standby_feedback = on; SELECT pg_reload_conf();");
+}
+
+static void check_server(const PgConnection *connection, const PGresult *server, GPtrArray *findings) {
     const char *level = pg_text(server, 0, AT_WAL_LEVEL), *user = pg_text(server, 0, AT_USER);
     if (g_str_equal(level, "logical"))
         findings_add(findings, FINDING_OK, "the source's wal_level is logical");
@@ -68,31 +90,30 @@ static void check_server(const PGresult *server, GPtrArray *findings) {
                                      "the source's wal_level is %s, so its log does not show rows", level),
                         "ALTER SYSTEM SET wal_level = logical; -- then restart the server");
     if (pg_boolean(server, 0, AT_STANDBY))
-        finding_set_fix(
-            findings_add(findings, FINDING_FAILURE,
-                         "the source is a standby, where nothing can be published"),
-            "name its primary in the source URL, or make a one-off copy with --phases schema,load");
+        check_standby(connection, server, findings);
     check_room(server, AT_SLOTS, AT_SLOTS_USED, "max_replication_slots", findings);
     check_room(server, AT_SENDERS, AT_SENDERS_USED, "max_wal_senders", findings);
     if (!pg_boolean(server, 0, AT_MAY_REPLICATE))
         finding_set_fix(
             findings_add(findings, FINDING_FAILURE, "the source user lacks the replication right"),
             "ALTER ROLE %s REPLICATION;", user);
-    if (!pg_boolean(server, 0, AT_MAY_CREATE))
+    if (!pg_boolean(server, 0, AT_MAY_CREATE) && !pg_boolean(server, 0, AT_STANDBY))
         finding_set_fix(
             findings_add(findings, FINDING_FAILURE, "the source user may not create a publication"),
             "GRANT CREATE ON DATABASE %s TO %s;", pg_text(server, 0, AT_DATABASE), user);
 }
 
-static bool check_tables(PgConnection *connection, const Catalog *catalog, const char *user,
+static bool check_tables(PgConnection *connection, const Catalog *catalog, const PGresult *server,
                          GPtrArray *findings, GError **error) {
-    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, error);
+    const char *user = pg_text(server, 0, AT_USER);
+    bool guarded = pg_boolean(server, 0, AT_MAY_GUARD) || pg_publication_given(connection);
+    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, NULL, error);
     if (!members)
         return false;
     EACH (Table, table, catalog->tables) {
         bool widened = false;
         EACH (PgMember, member, pg_members_of(members, table)) {
-            widened |= pg_identity_is_widened(table, member);
+            widened |= pg_identity_is_too_narrow(table, member, true);
             if (!member->owned && member->kind != 'f')
                 finding_set_fix(
                     findings_add(findings, FINDING_FAILURE,
@@ -108,6 +129,12 @@ static bool check_tables(PgConnection *connection, const Catalog *catalog, const
                 "%s gets REPLICA IDENTITY FULL until the task is released, so its updates write more log",
                 label);
     }
+    if (!guarded)
+        finding_set_fix(
+            findings_add(findings, FINDING_WARNING,
+                         "the source user may not create an event trigger, so every table gets REPLICA "
+                         "IDENTITY FULL until the task is released, and updates write more log"),
+            "to avoid that, connect as a superuser, or name a publication of your own with ?publication=");
     return true;
 }
 
@@ -122,6 +149,7 @@ bool pg_source_check(PgConnection *connection, const Catalog *catalog, bool need
     g_autoptr(PGresult) server = pg_query_with(connection, server_sql, 0, NULL, error);
     if (!server)
         return false;
-    check_server(server, findings);
-    return check_tables(connection, catalog, pg_text(server, 0, AT_USER), findings, error);
+    check_server(connection, server, findings);
+    return pg_publication_check(connection, findings, error) &&
+           check_tables(connection, catalog, server, findings, error);
 }

@@ -4,6 +4,7 @@
 #include "base/monitor.h"
 #include "connector/postgres/source/locks.h"
 #include "connector/postgres/source/members.h"
+#include "connector/postgres/source/timeline.h"
 
 /* Shorter than the usual deadlock_timeout, so that in a deadlock it is the fence that gives way. */
 enum { FENCE_WAIT_MS = 500, REMOVAL_SECONDS = 5 };
@@ -69,8 +70,12 @@ bool pg_fence_raise(PgConnection *connection, const Catalog *catalog, gint64 dea
         "MESSAGE = format('%I.%I takes no more writes: rowlift has moved it', TG_TABLE_SCHEMA, "
         "TG_TABLE_NAME), "
         "HINT = 'Write to the new database. To reopen this one: rowlift release --reopen-source'; END";
+    if (pg_is_standby(connection)) {
+        fail(error, ERROR_REFUSED, "the source is a standby, where writes can't be stopped");
+        return error_hint(error, "stop its primary and promote it, and then cut over");
+    }
     g_autofree char *function = fence_name(connection);
-    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, error);
+    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, NULL, error);
     g_autoptr(PGresult) triggers = members ? find_triggers(connection, function, error) : NULL;
     if (!triggers || !pg_run(connection, error, "CREATE SCHEMA IF NOT EXISTS _rowlift") ||
         !define_function(connection, function, refusal, error))
@@ -88,6 +93,8 @@ bool pg_fence_raise(PgConnection *connection, const Catalog *catalog, gint64 dea
 bool pg_fence_remove(PgConnection *connection, GError **error) {
     static const char consent[] = "BEGIN IF TG_LEVEL = 'STATEMENT' THEN RETURN NULL; "
                                   "ELSIF TG_OP = 'DELETE' THEN RETURN OLD; END IF; RETURN NEW; END";
+    if (pg_is_standby(connection))
+        return true;
     g_autofree char *function = fence_name(connection);
     g_autoptr(PGresult) triggers = find_triggers(connection, function, error);
     if (!triggers || (PQntuples(triggers) && !define_function(connection, function, consent, error)))

@@ -1,16 +1,13 @@
 #include "connector/postgres/source/identity.h"
 
 #include "base/log.h"
+#include "connector/postgres/source/guard.h"
 #include "connector/postgres/source/locks.h"
+#include "connector/postgres/source/publication.h"
 
 #include <jansson.h>
 
-/* A JSON object: for the OID of each widened leaf, the clause that gives it back its identity */
-static const char WIDENED[] = "capture.widened";
-/* A line for each leaf, on its identity while the task lasts */
-static const char IDENTITIES[] = "capture.identities";
-
-enum { FIRST_VERSION_THAT_LOGS_GENERATED = 180000 };
+static const char UNGUARDED[] = "capture.unguarded";
 
 static bool can_be_key(const Table *table, const Index *index) {
     if (!(index->unique || index->primary) || index->deferrable || index->predicate ||
@@ -52,122 +49,103 @@ static const Index *choose_key(const Table *table, const GPtrArray *members) {
     return best;
 }
 
-static void describe_identity(GString *lines, const PgMember *member, bool full) {
-    if (full || member->identity == 'f')
-        g_string_append(lines, "f\n");
-    else
-        g_string_append_printf(lines, "%c%s\n", member->identity,
-                               member->identity_index ? member->identity_index : "");
+static bool logs_key(const Table *table, const PgMember *member) {
+    const Index *key = NULL;
+    EACH (Index, index, table->indexes)
+        if (!key && pg_index_is_key(table, index))
+            key = index;
+    return key && is_identity_of(member, table, key);
 }
 
-static char *restoring_clause(const PgMember *member) {
-    if (member->identity == 'i' && member->identity_index)
-        return sql_format(DIALECT_POSTGRES, "USING INDEX %I", member->identity_index);
-    return g_strdup(member->identity == 'd' ? "DEFAULT" : "NOTHING");
+bool pg_index_is_key(const Table *table, const Index *index) {
+    bool same = index->parts->len == table->key->len && can_be_key(table, index);
+    EACH (IndexPart, part, index->parts)
+        same = same && part->column == (int)table_key_column(table, part_at);
+    return same;
 }
 
-void pg_identity_decide(Catalog *catalog, Table *table, const GPtrArray *members) {
-    bool has_virtual = false, has_full = false;
-    EACH (Column, column, table->columns) {
-        has_virtual |= column->generated == GENERATED_VIRTUAL;
-        column->unlogged = column->generated == GENERATED_VIRTUAL ||
-                           (column->generated && catalog->version < FIRST_VERSION_THAT_LOGS_GENERATED);
-    }
+static bool has_virtual_column(const Table *table) {
+    EACH (Column, column, table->columns)
+        if (column->generated == GENERATED_VIRTUAL)
+            return true;
+    return false;
+}
+
+/* Why a leaf can't be streamed, or NULL. */
+static const char *find_obstacle(const PgConnection *connection, const Table *table, const PgMember *leaf) {
+    bool given = pg_publication_given(connection);
+    if (given && !*leaf->entry)
+        return "the publication does not have all of its rows and columns";
+    if (given && !leaf->is_full && !logs_key(table, leaf))
+        return "its replica identity is neither its key nor FULL";
+    if (has_virtual_column(table) && (leaf->is_full || !logs_key(table, leaf)))
+        return "it has a virtual column and no key as its replica identity, so publishing it would make its "
+               "UPDATEs fail";
+    return NULL;
+}
+
+void pg_identity_decide(const PgConnection *connection, Catalog *catalog, Table *table,
+                        const GPtrArray *members, bool logs_generated) {
+    EACH (Column, column, table->columns)
+        column->unlogged = column->generated == GENERATED_VIRTUAL || (column->generated && !logs_generated);
     const Index *key = choose_key(table, members);
     g_array_set_size(table->key, 0);
     if (key)
         EACH (IndexPart, part, key->parts)
             g_array_append_val(table->key, part->column);
 
-    json_auto_t *widened = json_object();
-    g_autoptr(GString) identities = g_string_new(NULL);
     EACH (PgMember, member, members) {
-        if (!pg_member_is_leaf(member))
+        const char *obstacle = pg_member_is_leaf(member) ? find_obstacle(connection, table, member) : NULL;
+        if (!obstacle || table->unlogged)
             continue;
-        bool full = !key || !is_identity_of(member, table, key);
-        has_full |= full;
-        describe_identity(identities, member, full);
-        g_autofree char *oid = g_strdup_printf("%u", member->oid);
-        g_autofree char *clause = restoring_clause(member);
-        if (full && member->identity != 'f')
-            json_object_set_new(widened, oid, json_string(clause));
-    }
-    attribute_set(&table->attributes, IDENTITIES, identities->str);
-    if (has_full && has_virtual && !table->unlogged) {
         g_autofree char *label = table_label(table);
+        g_autofree char *reason =
+            g_strconcat("it is not streamed, but compared and corrected at cutover: ", obstacle, NULL);
         table->unlogged = true;
-        catalog_add_remark(
-            catalog, REMARK_CHANGED, "table", label,
-            "it is not streamed, but compared and corrected at cutover: it has a virtual column and "
-            "no key as its replica identity, so publishing it would make its UPDATEs fail",
-            NULL);
+        catalog_add_remark(catalog, REMARK_CHANGED, "table", label, reason, NULL);
     }
-    g_autofree char *text = json_dumps(widened, JSON_COMPACT);
-    if (json_object_size(widened))
-        attribute_set(&table->attributes, WIDENED, text);
 }
 
-static json_t *widened_leaves(const Table *table) {
-    const char *text = attribute_get(table->attributes, WIDENED);
-    return text && !table->unlogged ? json_loads(text, 0, NULL) : NULL;
+void pg_identity_set_guarded(Catalog *catalog, bool guarded) {
+    attribute_set(&catalog->attributes, UNGUARDED, guarded ? NULL : "true");
 }
 
-bool pg_identity_is_widened(const Table *table, const PgMember *member) {
-    const char *text = attribute_get(table->attributes, WIDENED);
-    g_autofree char *entry = g_strdup_printf("\"%u\":", member->oid);
-    return text && !table->unlogged && strstr(text, entry);
+bool pg_identity_is_guarded(const Catalog *catalog) {
+    return !attribute_get(catalog->attributes, UNGUARDED);
 }
 
-bool pg_identity_is_intact(const Table *table, const GPtrArray *members) {
-    g_autoptr(GString) identities = g_string_new(NULL);
-    EACH (PgMember, member, members)
-        if (pg_member_is_leaf(member))
-            describe_identity(identities, member, false);
-    const char *expected = attribute_get(table->attributes, IDENTITIES);
-    return table->unlogged || g_str_equal(identities->str, expected ? expected : "");
+bool pg_identity_is_too_narrow(const Table *table, const PgMember *member, bool guarded) {
+    return pg_member_is_leaf(member) && !table->unlogged && !member->is_full &&
+           (!logs_key(table, member) || (!guarded && !has_virtual_column(table)));
 }
 
-static bool set_identity(PgConnection *connection, Oid oid, const char *name, const char *clause,
-                         GError **error) {
-    g_autofree char *sql = g_strdup_printf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", name, clause);
-    return pg_alter_patiently(connection, oid, name, sql, NO_DEADLINE, error);
+bool pg_identity_widen(PgConnection *connection, const char *capture, const PgMember *leaf, GError **error) {
+    g_autofree char *note = pg_note_widening_sql(capture, leaf->oid, leaf->own_identity);
+    g_autofree char *sql = g_strdup_printf("%s; ALTER TABLE ONLY %s REPLICA IDENTITY FULL", note, leaf->name);
+    return pg_alter_patiently(connection, leaf->oid, leaf->name, sql, NO_DEADLINE, error);
 }
 
-bool pg_identity_widen(PgConnection *connection, const Table *table, const GPtrArray *members,
-                       GError **error) {
-    EACH (PgMember, member, members)
-        if (member->identity != 'f' && pg_identity_is_widened(table, member) &&
-            !set_identity(connection, member->oid, member->name, "FULL", error))
+/* An identity whose index has been dropped is as good as none. */
+static char *restoring_clause(const char *identity, bool has_index) {
+    if (has_index)
+        return sql_format(DIALECT_POSTGRES, "USING INDEX %I", identity + 1);
+    return g_strdup(*identity == 'd' ? "DEFAULT" : "NOTHING");
+}
+
+bool pg_identity_restore(PgConnection *connection, const char *capture, GError **error) {
+    g_autoptr(PGresult) leaves = pg_note_widenings(connection, capture, error);
+    for (int row = 0; row < PQntuples(leaves); row++) {
+        const char *name = pg_text(leaves, row, 1), *identity = PQgetvalue(leaves, row, 2);
+        bool is_needed = pg_boolean(leaves, row, 3), has_index = pg_boolean(leaves, row, 4);
+        if (is_needed || (strlen(identity) > 1 && !has_index)) {
+            log_info("%s keeps REPLICA IDENTITY FULL, since %s", name,
+                     is_needed ? "another publication has it" : "the index that it had instead is gone");
+            continue;
+        }
+        g_autofree char *clause = restoring_clause(identity, has_index);
+        g_autofree char *sql = g_strdup_printf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", name, clause);
+        if (!pg_alter_patiently(connection, (Oid)pg_integer(leaves, row, 0), name, sql, NO_DEADLINE, error))
             return false;
-    return true;
-}
-
-static bool restore_leaf(PgConnection *connection, const char *oid, const char *clause, GError **error) {
-    g_autoptr(PGresult) leaf = pg_query(
-        connection, error,
-        "SELECT c.oid, c.oid::regclass, EXISTS (SELECT FROM pg_publication_rel JOIN pg_publication p ON "
-        "p.oid = prpubid "
-        "WHERE prrelid = c.oid AND pubupdate), ARRAY['DEFAULT', 'NOTHING'] || ARRAY(SELECT 'USING INDEX \"' "
-        "|| "
-        "replace(x.relname, '\"', '\"\"') || '\"' FROM pg_index JOIN pg_class x ON x.oid = indexrelid "
-        "WHERE indrelid = c.oid) @> ARRAY[%L] FROM pg_class c WHERE c.oid = %L AND relreplident = 'f'",
-        clause, oid);
-    if (!leaf || PQntuples(leaf) == 0)
-        return leaf != NULL;
-    const char *name = pg_text(leaf, 0, 1);
-    /* The clause was stored on the target, so only one that the source itself offers is run. */
-    if (pg_boolean(leaf, 0, 3) && !pg_boolean(leaf, 0, 2))
-        return set_identity(connection, (Oid)pg_integer(leaf, 0, 0), name, clause, error);
-    log_info("%s keeps REPLICA IDENTITY FULL, since %s", name,
-             pg_boolean(leaf, 0, 2) ? "another publication has it" : "the index that it had instead is gone");
-    return true;
-}
-
-bool pg_identity_restore(PgConnection *connection, const Table *table, GError **error) {
-    json_auto_t *widened = widened_leaves(table);
-    for (void *each = json_object_iter(widened); each; each = json_object_iter_next(widened, each))
-        if (!restore_leaf(connection, json_object_iter_key(each),
-                          json_string_value(json_object_iter_value(each)), error))
-            return false;
-    return true;
+    }
+    return leaves != NULL;
 }

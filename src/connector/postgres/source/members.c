@@ -1,6 +1,8 @@
 #include "connector/postgres/source/members.h"
 
 #include "connector/postgres/source/members.sql.h"
+#include "connector/postgres/source/publication.h"
+#include "connector/postgres/version.h"
 
 static const char DEFINITION[] = "capture.definition";
 
@@ -10,15 +12,15 @@ struct PgMembers {
     GPtrArray *none;
 };
 
-PgMembers *pg_members_read(PgConnection *connection, const GPtrArray *tables, GError **error) {
+static PgMembers *read_members(PgConnection *connection, const GPtrArray *tables, const char *capture,
+                               bool in_detail, GError **error) {
     g_autoptr(GString) oids = g_string_new("{");
-    if (tables)
-        EACH (Table, table, tables)
-            g_string_append_printf(oids, "%s%s", table_at ? "," : "",
-                                   attribute_get(table->attributes, "oid"));
+    EACH (Table, table, tables)
+        g_string_append_printf(oids, "%s%s", table_at ? "," : "", attribute_get(table->attributes, "oid"));
     g_string_append_c(oids, '}');
-    PGresult *result =
-        pg_query_with(connection, members_sql, 1, (const char *[]){tables ? oids->str : NULL}, error);
+    g_autofree char *sql = pg_sql_for_version(connection, members_sql);
+    const char *parameters[] = {oids->str, pg_publication_name(connection, capture), in_detail ? "t" : "f"};
+    PGresult *result = pg_query_with(connection, sql, 3, parameters, error);
     if (!result)
         return NULL;
     PgMembers *members = g_new(PgMembers, 1);
@@ -34,15 +36,28 @@ PgMembers *pg_members_read(PgConnection *connection, const GPtrArray *tables, GE
             .oid = (Oid)pg_integer(result, row, 1),
             .name = pg_text(result, row, 2),
             .kind = *PQgetvalue(result, row, 3),
-            .identity = *PQgetvalue(result, row, 4),
-            .identity_index = pg_text(result, row, 5),
+            .is_full = pg_boolean(result, row, 4),
+            .own_identity = pg_text(result, row, 5),
             .identity_columns = pg_text(result, row, 6),
             .owned = pg_boolean(result, row, 7),
             .digest = pg_text(result, row, 8),
+            .entry = pg_text(result, row, 9),
+            .published_at_birth = pg_boolean(result, row, 10),
+            .details = pg_text(result, row, 11),
         };
         g_ptr_array_add(list, g_memdup2(&member, sizeof member));
     }
     return members;
+}
+
+PgMembers *pg_members_read(PgConnection *connection, const GPtrArray *tables, const char *capture,
+                           GError **error) {
+    return read_members(connection, tables, capture, false, error);
+}
+
+PgMembers *pg_members_read_in_detail(PgConnection *connection, const GPtrArray *tables, const char *capture,
+                                     GError **error) {
+    return read_members(connection, tables, capture, true, error);
 }
 
 void pg_members_free(PgMembers *members) {
@@ -76,5 +91,6 @@ const char *pg_members_change(const PgMembers *members, const Table *table) {
     g_autofree char *digest = definition_digest(list);
     if (g_strcmp0(digest, attribute_get(table->attributes, DEFINITION)) == 0)
         return NULL;
-    return "the table's name, columns, types, indexes, constraints, triggers or partitions were altered";
+    return "the table's name, columns, types, indexes, constraints, triggers, partitions or replica "
+           "identity were altered";
 }

@@ -9,11 +9,15 @@ typedef struct {
     Oid oid;
     const char *name; /* As SQL */
     char kind;        /* pg_class.relkind */
-    char identity;    /* pg_class.relreplident */
-    const char *identity_index;
-    const char *identity_columns; /* A JSON list of the names in the index that serves as identity, if any */
+    bool is_full;     /* Its replica identity is FULL now. */
+    /* The one that its owner gave it: pg_class.relreplident, followed by the name of its index if any */
+    const char *own_identity;
+    const char *identity_columns; /* A JSON list of the names in the index that serves as that, if any */
     bool owned;
     const char *digest;
+    const char *entry;       /* Stays the same while it stays in the publication; "" if it is not there */
+    bool published_at_birth; /* And ever since */
+    const char *details;     /* JSON, which form.c reads */
 } PgMember;
 
 static inline bool pg_member_is_leaf(const PgMember *member) {
@@ -22,8 +26,14 @@ static inline bool pg_member_is_leaf(const PgMember *member) {
 
 typedef struct PgMembers PgMembers;
 
-/* For a list of Table, or if that is NULL for every table of the database. */
-PgMembers *pg_members_read(PgConnection *connection, const GPtrArray *tables, GError **error);
+/* For a list of Table. `capture` may be NULL if there is none yet. */
+PgMembers *pg_members_read(PgConnection *connection, const GPtrArray *tables, const char *capture,
+                           GError **error);
+
+/* The same, with `details`. */
+PgMembers *pg_members_read_in_detail(PgConnection *connection, const GPtrArray *tables, const char *capture,
+                                     GError **error);
+
 void pg_members_free(PgMembers *members);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PgMembers, pg_members_free)
 

@@ -1,53 +1,110 @@
--- The tables $1, or all if that is NULL, each with its partitions. It locks none of them.
+-- The tables $1, each with its partitions, and their entries in the publication $2. It locks none of them.
+-- members.h explains the columns. The last one is only given if $3.
 --
 -- The digest changes with any DDL that matters, and not with VACUUM FULL, CLUSTER, TRUNCATE or REINDEX.
--- Retyping a column with USING may change nothing but its values. That shows in a new OID for its default, or
--- else in the xmin of its catalog row, which VACUUM FULL also changes if the column was added with a default.
-WITH RECURSIVE member (root, oid) AS (
-    SELECT oid, oid FROM pg_class
-    WHERE relkind IN ('r', 'p', 'f') AND ($1::oid[] IS NULL AND oid >= 16384 AND NOT relispartition OR oid = ANY ($1))
+-- Retyping a column with USING may change nothing but its values. That shows in its stamp: a new OID for its
+-- default, or else the xmin of its catalog row, which VACUUM FULL also changes if it was added with a default.
+WITH RECURSIVE member (root, oid, link, lineage) AS (
+    SELECT oid, oid, NULL::text, ARRAY[oid] FROM pg_class WHERE oid = ANY ($1::oid[])
   UNION ALL
-    SELECT m.root, i.inhrelid FROM member m
+    SELECT m.root, i.inhrelid, i.xmin::text, m.lineage || i.inhrelid FROM member m
     JOIN pg_class c ON c.oid = m.oid AND c.relkind = 'p'
     JOIN pg_inherits i ON i.inhparent = m.oid
 )
-SELECT m.root, c.oid, c.oid::regclass, c.relkind, c.relreplident,
-       (SELECT relname FROM pg_index JOIN pg_class x ON x.oid = indexrelid WHERE indrelid = c.oid AND indisreplident),
+SELECT m.root, c.oid, c.oid::regclass, c.relkind, c.relreplident = 'f', own.identity,
        (SELECT json_agg(a.attname) FROM pg_index i
         JOIN pg_attribute a ON a.attrelid = c.oid
                            AND a.attnum = ANY ((i.indkey::int2[])[0:cardinality(i.indoption::int2[]) - 1])
         WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid
-          AND (c.relreplident = 'd' AND i.indisprimary OR c.relreplident = 'i' AND i.indisreplident)),
+          AND (own.identity = 'd' AND i.indisprimary
+               OR own.identity = (SELECT 'i' || relname FROM pg_class WHERE oid = indexrelid))),
        pg_has_role(c.relowner, 'USAGE'),
-       md5(concat_ws(' ', c.oid, c.oid::regclass, c.relpersistence, c.relrowsecurity, c.relpartbound,
+       md5(concat_ws(' ', c.oid, c.oid::regclass, c.relpersistence, c.relrowsecurity, c.relpartbound, m.link,
+           own.identity, c.relnatts, fields.list,
            -- PostgreSQL 10 does not publish TRUNCATE.
-           CASE WHEN current_setting('server_version_num')::int < 110000 THEN c.relfilenode END,
+           {{11: NULL | c.relfilenode}},
            ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno),
-           ARRAY(SELECT concat_ws(' ', a.attnum, a.attname, a.atttypid, a.atttypmod, a.attnotnull, a.attcollation,
-                     a.attidentity,
-                     coalesce((SELECT 'default ' || oid FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
-                              CASE WHEN NOT a.attisdropped THEN a.xmin::text END),
-                     CASE WHEN a.atttypid >= 16384 THEN ARRAY(
-                         WITH RECURSIVE used (type) AS (
-                             SELECT a.atttypid
-                           UNION
-                             SELECT unnest(ARRAY[t.typbasetype, t.typelem]
-                                           || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid))
-                             FROM used JOIN pg_type t ON t.oid = used.type AND t.oid >= 16384)
-                         SELECT concat_ws(' ', t.oid::regtype,
-                             ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
-                             ARRAY(SELECT (attname, atttypid)::text FROM pg_attribute
-                                   WHERE attrelid = t.typrelid ORDER BY attnum),
-                             ARRAY(SELECT oid FROM pg_constraint WHERE contypid = t.oid ORDER BY 1))
-                         FROM used JOIN pg_type t ON t.oid = used.type AND t.oid >= 16384 ORDER BY t.oid)::text END)
-                 FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 ORDER BY a.attnum),
-           ARRAY(SELECT concat_ws(' ', indexrelid::regclass, indisunique, indkey, indclass, indoption, indexprs, indpred)
+           ARRAY(SELECT concat_ws(' ', indexrelid::regclass, indkey, indclass, indoption, indexprs, indpred)
                         COLLATE "C"
                  FROM pg_index WHERE indrelid = c.oid AND indisvalid ORDER BY 1),
+           keys.list,
            ARRAY(SELECT concat_ws(' ', oid, conname, convalidated, condeferrable, condeferred)
                  FROM pg_constraint WHERE conrelid = c.oid ORDER BY oid),
            ARRAY(SELECT t.oid FROM pg_trigger t
                  WHERE tgrelid = c.oid AND NOT tgisinternal AND tgname !~ '^rowlift_fence_' ORDER BY 1),
-           ARRAY(SELECT oid FROM pg_policy WHERE polrelid = c.oid ORDER BY 1)))
-FROM member m JOIN pg_class c ON c.oid = m.oid
+           ARRAY(SELECT oid FROM pg_policy WHERE polrelid = c.oid ORDER BY 1))),
+       -- A table that is published along with others may have been unlogged, or in another schema, for a while.
+       coalesce(entry.own::text, entry.shared || '/' || c.relfilenode || '/' || (
+           SELECT string_agg(xmin::text, '/' ORDER BY objid) FROM pg_depend
+           WHERE classid = c.tableoid AND objid = ANY (m.lineage) AND refclassid = 'pg_namespace'::regclass), ''),
+       (SELECT obj_description(oid, 'pg_type') FROM pg_type
+        WHERE typname = ('rowlift born ' || c.oid)::name AND typnamespace = to_regnamespace(quote_ident('_' || $2))
+       ) = entry.own || ' ' || m.link,
+       CASE WHEN $3 THEN json_strip_nulls(json_build_object(
+           'link', m.link, 'file', c.relfilenode::bigint, 'width', c.relnatts,
+           'columns', CASE c.oid WHEN m.root THEN fields.list END,
+           'keys', (SELECT json_object_agg(x, k) FROM unnest(keys.indexes, keys.list) AS u (x, k)),
+           'fills', {{11: (SELECT json_object_agg(attname, array_to_string(attmissingval, '')) FROM pg_attribute
+                           WHERE attrelid = c.oid AND atthasmissing AND NOT attisdropped) | NULL}})) END
+FROM member m
+JOIN pg_class c ON c.oid = m.oid
+LEFT JOIN pg_publication p ON p.pubname = $2::text::name,
+LATERAL (
+    SELECT CASE c.relreplident
+        WHEN 'f' THEN coalesce((SELECT obj_description(oid, 'pg_type') FROM pg_type
+                                WHERE typname = ('rowlift widened ' || c.oid)::name ORDER BY oid DESC LIMIT 1), 'f')
+        ELSE concat(c.relreplident, (SELECT relname FROM pg_index JOIN pg_class x ON x.oid = indexrelid
+                                     WHERE indrelid = c.oid AND indisreplident)) END
+    OFFSET 0
+) own (identity),
+LATERAL (
+    SELECT min(r.oid::bigint) FILTER (WHERE prrelid = c.oid),
+           coalesce(min(r.oid::bigint), CASE WHEN p.puballtables THEN p.oid::bigint END {{15: , (
+               SELECT min(s.oid::bigint) FROM pg_publication_namespace s JOIN pg_class x ON x.relnamespace = pnnspid
+               WHERE pnpubid = p.oid AND x.oid = ANY (m.lineage)) | }})
+    FROM pg_publication_rel r
+    WHERE prpubid = p.oid AND prrelid = ANY (m.lineage) {{15: AND prqual IS NULL AND prattrs IS NULL | }}
+) entry (own, shared),
+LATERAL (
+    -- What keeps each unique index in force. REINDEX CONCURRENTLY makes a new index, but keeps its constraint.
+    SELECT array_agg(indexrelid ORDER BY id), array_agg(id::text ORDER BY id)
+    FROM (SELECT indexrelid, coalesce((SELECT oid FROM pg_constraint
+                                       WHERE conrelid = c.oid AND conindid = indexrelid AND contype IN ('p', 'u')),
+                                      indexrelid) AS id
+          FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid) u
+) keys (indexes, list),
+LATERAL (
+    SELECT json_agg(json_build_object(
+        'number', a.attnum, 'name', a.attname, 'type', a.atttypid::bigint, 'modifier', a.atttypmod,
+        'rules', concat_ws(' ', a.attnotnull, a.attcollation, a.attidentity),
+        'stamp', coalesce((SELECT 'default ' || oid FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
+                          a.xmin::text),
+        'generated', {{12: nullif(a.attgenerated::text, '') | NULL}},
+        'own_type', CASE WHEN a.atttypid >= 10000 AND c.oid = m.root THEN (
+            WITH RECURSIVE used (type, is_nested) AS (
+                SELECT a.atttypid, false
+              UNION
+                SELECT unnest(ARRAY[t.typbasetype, t.typelem]
+                              || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid)
+                              || ARRAY(SELECT rngsubtype FROM pg_range
+                                       WHERE t.oid IN (rngtypid {{14: , rngmultitypid | }}))),
+                       is_nested OR t.typtype <> 'd'
+                FROM used JOIN pg_type t ON t.oid = used.type AND t.oid >= 10000)
+            SELECT json_build_object(
+                'base', min(t.oid::bigint) FILTER (WHERE NOT is_nested AND t.typtype <> 'd'),
+                'labels', min(labels) FILTER (WHERE NOT is_nested),
+                'structure', md5(string_agg(CASE WHEN is_nested AND labels IS NOT NULL THEN labels ELSE parts END,
+                                            ' ' ORDER BY t.oid)),
+                'checks', string_agg(checks, ' ' ORDER BY t.oid),
+                'names', md5(string_agg(concat(t.oid::regtype, names), ' ' ORDER BY t.oid)))
+            FROM used JOIN pg_type t ON t.oid = used.type,
+            LATERAL (SELECT string_agg(concat(' ', oid, '/', xmin), '' ORDER BY oid) || ' '
+                     FROM pg_enum WHERE enumtypid = t.oid) e (labels),
+            LATERAL (SELECT string_agg(concat(attnum, '/', atttypid), ' ' ORDER BY attnum),
+                            string_agg(attname, ' ' ORDER BY attnum)
+                     FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0) f (parts, names),
+            LATERAL (SELECT nullif(concat(nullif(t.typnotnull, false), string_agg(oid::text, ' ' ORDER BY oid)), '')
+                     FROM pg_constraint WHERE contypid = t.oid) k (checks)) END) ORDER BY a.attnum)
+    FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+) fields (list)
 ORDER BY m.root, c.oid

@@ -80,7 +80,8 @@ bool pg_message_parse(Value bytes, PgMessage *message) {
 bool pg_message_take_column(PgMessage *message, const char **name, bool *in_identity) {
     *in_identity = take_number(&message->rest, 1) & 1;
     *name = take_string(&message->rest);
-    return take_bytes(&message->rest, 4 + 4) != NULL;
+    message->type = (uint32_t)take_number(&message->rest, 4);
+    return take_bytes(&message->rest, 4) != NULL;
 }
 
 bool pg_message_take_relation(PgMessage *message, uint32_t *relation) {
@@ -93,9 +94,9 @@ static Value *take_row(Value *cursor, const PgLoggedColumns *logged, bool only_i
                        Arena *arena) {
     if (take_number(cursor, 2) != logged->count)
         return NULL;
-    Value *row = arena_alloc(arena, logged->width * sizeof *row);
-    for (guint i = 0; logged->count != logged->width && i < logged->width; i++)
-        row[i] = VALUE_ABSENT;
+    Value *row = arena_alloc(arena, (logged->width + (logged->fills != NULL)) * sizeof *row);
+    for (guint i = 0; (logged->fills || logged->count != logged->width) && i < logged->width; i++)
+        row[i] = logged->fills && !only_identity ? value_copy(arena, logged->fills[i]) : VALUE_ABSENT;
     for (guint i = 0; i < logged->count; i++) {
         guint place = logged->columns[i].place;
         switch (take_number(cursor, 1)) {

@@ -28,6 +28,7 @@ typedef struct {
     uint32_t xid;       /* BEGIN */
     uint32_t relation;  /* RELATION, INSERT, UPDATE, DELETE */
     uint32_t count;     /* RELATION: its columns. TRUNCATE: its relations. */
+    uint32_t type;      /* RELATION: that of the column last taken */
     bool wants_reply;   /* KEEPALIVE */
     bool transactional; /* MARKER */
     bool full_identity; /* RELATION */
@@ -46,7 +47,8 @@ bool pg_message_take_column(PgMessage *message, const char **name, bool *in_iden
 bool pg_message_take_relation(PgMessage *message, uint32_t *relation);
 
 typedef struct {
-    guint place; /* In a row */
+    guint place; /* In a row. A column that has been dropped since has the place after the last, and needs
+                    `fills`. */
     bool in_identity;
 } PgLoggedColumn;
 
@@ -54,6 +56,8 @@ typedef struct {
     guint width; /* Of a row */
     guint count;
     PgLoggedColumn *columns;
+    Value
+        *fills; /* A row: what whole rows hold where the log has no column. If it is NULL, they are absent. */
 } PgLoggedColumns;
 
 /* Takes the rows of an INSERT, UPDATE or DELETE, as the server's text; NULL for one that isn't there. What

@@ -3,6 +3,7 @@
 #include "base/monitor.h"
 #include "connector/postgres/binary.h"
 #include "connector/postgres/source/backlog.h"
+#include "connector/postgres/source/publication.h"
 #include "connector/postgres/source/slot.h"
 
 #include <poll.h>
@@ -38,8 +39,10 @@ bool pg_sender_shows_markers(const PgSender *sender) {
 
 /* pgoutput's options, each by a pattern that takes its name and its value. */
 static char *format_options(const PgSender *sender, const char *pattern) {
+    g_autofree char *publication =
+        sql_format(DIALECT_POSTGRES, "%I", pg_publication_name(sender->walsender, sender->capture));
     const char *options[][2] = {
-        {"proto_version", "1"}, {"publication_names", sender->capture}, {"messages", "on"}};
+        {"proto_version", "1"}, {"publication_names", publication}, {"messages", "on"}};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(options) - !pg_sender_shows_markers(sender); i++)
         sql_append(g_string_append(text, i ? ", " : ""), DIALECT_POSTGRES, pattern, options[i][0],

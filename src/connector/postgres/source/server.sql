@@ -10,4 +10,7 @@ SELECT current_setting('wal_level'),
        quote_ident(current_user),
        -- A managed service grants replication through a role of its own.
        (SELECT rolsuper OR rolreplication FROM pg_roles WHERE rolname = current_user)
-           OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication' AND pg_has_role(oid, 'MEMBER'))
+           OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication' AND pg_has_role(oid, 'MEMBER')),
+       (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
+           OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_superuser' AND pg_has_role(oid, 'MEMBER')),
+       current_setting('hot_standby_feedback')::bool

@@ -1,8 +1,9 @@
 #include "connector/postgres/source/slot.h"
 
 #include "connector/postgres/source/locks.h"
+#include "connector/postgres/source/timeline.h"
 
-enum { POLL_MS = 20 };
+enum { POLL_MS = 20, FIRST_VERSION_WITH_FAILOVER = 170000 };
 
 char *pg_lsn_format(uint64_t lsn) {
     return g_strdup_printf("%X/%X", (unsigned)(lsn >> 32), (unsigned)lsn);
@@ -26,9 +27,11 @@ PgSlotStart *pg_slot_create(PgConnection *connection, const char *name, GError *
     if (!start->holder)
         return NULL;
     g_autofree char *temporary = g_strdup_printf("rowlift_snapshot_%d", PQbackendPID(start->holder->pq));
-    g_autofree char *command =
-        sql_format(DIALECT_POSTGRES, "CREATE_REPLICATION_SLOT %I %s LOGICAL pgoutput EXPORT_SNAPSHOT",
-                   name ? name : temporary, name ? "" : "TEMPORARY");
+    bool fails_over =
+        name && connection->version >= FIRST_VERSION_WITH_FAILOVER && !pg_is_standby(connection);
+    g_autofree char *command = sql_format(
+        DIALECT_POSTGRES, "CREATE_REPLICATION_SLOT %I %s LOGICAL pgoutput %s", name ? name : temporary,
+        name ? "" : "TEMPORARY", fails_over ? "(SNAPSHOT 'export', FAILOVER)" : "EXPORT_SNAPSHOT");
     if (!PQsendQuery(start->holder->pq, command)) {
         pg_fail(start->holder, error);
         return NULL;

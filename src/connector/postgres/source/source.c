@@ -4,9 +4,11 @@
 #include "connector/postgres/source/capture.h"
 #include "connector/postgres/source/check.h"
 #include "connector/postgres/source/fence.h"
-#include "connector/postgres/source/identity.h"
+#include "connector/postgres/source/revise.h"
 #include "connector/postgres/source/slot.h"
 #include "connector/postgres/source/stream.h"
+#include "connector/postgres/source/survey.h"
+#include "connector/postgres/source/timeline.h"
 #include "connector/registry.h"
 
 typedef struct {
@@ -25,17 +27,8 @@ static char *source_identify(Source *source, GError **error) {
                          "FROM pg_control_system(), pg_database d WHERE datname = current_database()");
 }
 
-/* The definitions are recorded first, so that `attach` also notices DDL made while the catalog is read. */
 static Catalog *source_read_catalog(Source *source, TableFilter filter, GError **error) {
-    g_autoptr(PgMembers) members = pg_members_read(connection_of(source), NULL, error);
-    Catalog *catalog = members ? postgres_read_catalog(connection_of(source), filter, error) : NULL;
-    if (!catalog)
-        return NULL;
-    EACH (Table, table, catalog->tables) {
-        pg_members_record(members, table);
-        pg_identity_decide(catalog, table, pg_members_of(members, table));
-    }
-    return catalog;
+    return pg_survey(connection_of(source), filter, NULL, NULL, error);
 }
 
 static bool source_check(Source *source, const Catalog *catalog, bool needs_log, GPtrArray *findings,
@@ -63,25 +56,28 @@ static char *source_attach(Source *source, const char *capture, Catalog *catalog
     return pg_capture_attach(connection_of(source), capture, catalog, error);
 }
 
-static bool source_detach(Source *source, const char *capture, const Catalog *catalog, GError **error) {
-    return pg_capture_detach(connection_of(source), capture, catalog, error);
+static bool source_revise(Source *source, const char *capture, TableFilter filter, const char *checkpoint,
+                          Revision *revision, GError **error) {
+    return pg_revise(connection_of(source), capture, filter, checkpoint, revision, error);
+}
+
+static bool source_reattach(Source *source, const char *capture, Catalog *catalog, GError **error) {
+    return pg_capture_reattach(connection_of(source), capture, catalog, error);
+}
+
+static bool source_detach(Source *source, const char *capture, const Catalog *catalog G_GNUC_UNUSED,
+                          GError **error) {
+    return pg_capture_detach(connection_of(source), capture, error);
 }
 
 static Stream *source_open_stream(Source *source, const char *capture, const Catalog *catalog,
-                                  G_GNUC_UNUSED TableFilter filter, const char *checkpoint, GError **error) {
-    return pg_stream_open(&connection_of(source)->access, capture, catalog, checkpoint, error);
+                                  TableFilter filter, const char *checkpoint, GError **error) {
+    return pg_stream_open(&connection_of(source)->access, capture, catalog, filter, checkpoint, error);
 }
 
-/* A marker, flushed by the commit behind it. The flush position would miss asynchronous commits, and the
- * insert position may never be reached. */
 static bool source_barrier(Source *source, const char *capture, LogPoint *point, GError **error) {
-    g_autofree char *lsn =
-        pg_query_text(connection_of(source), error,
-                      "SET LOCAL synchronous_commit = local;"
-                      "SELECT pg_logical_emit_message(false, %L, ''::text), txid_current()",
-                      capture);
-    *point = pg_point(pg_lsn_parse(lsn));
-    return lsn != NULL;
+    *point = pg_point(0);
+    return pg_log_mark(connection_of(source), capture, &point->minor, error);
 }
 
 static bool source_probe(Source *source, const char *capture, LogPoint applied G_GNUC_UNUSED, Probe *probe,
@@ -90,7 +86,7 @@ static bool source_probe(Source *source, const char *capture, LogPoint applied G
         pg_query(connection_of(source), error,
                  "SELECT flushed, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, "
                  "(SELECT greatest(flushed - restart_lsn, 0) FROM pg_replication_slots WHERE slot_name = %L) "
-                 "FROM pg_current_wal_flush_lsn() AS flushed",
+                 "FROM (SELECT " PG_FLUSHED_SQL ") AS log (flushed)",
                  capture);
     if (result)
         *probe = (Probe){pg_point(pg_lsn_parse(pg_text(result, 0, 0))), pg_integer(result, 0, 1),
@@ -118,6 +114,8 @@ static const SourceFunctions functions = {
     .open_readers = source_open_readers,
     .read_sequences = source_read_sequences,
     .attach = source_attach,
+    .revise = source_revise,
+    .reattach = source_reattach,
     .detach = source_detach,
     .open_stream = source_open_stream,
     .barrier = source_barrier,

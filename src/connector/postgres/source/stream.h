@@ -3,5 +3,5 @@
 
 #include "connector/source.h"
 
-Stream *pg_stream_open(const Access *access, const char *capture, const Catalog *catalog,
+Stream *pg_stream_open(const Access *access, const char *capture, const Catalog *catalog, TableFilter filter,
                        const char *checkpoint, GError **error);

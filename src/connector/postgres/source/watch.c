@@ -1,116 +1,137 @@
 #include "connector/postgres/source/watch.h"
 
 #include "base/monitor.h"
-#include "connector/postgres/source/capture.h"
 #include "connector/postgres/source/identity.h"
+#include "connector/postgres/source/publication.h"
 #include "connector/postgres/source/slot.h"
+#include "connector/postgres/source/survey.h"
+#include "connector/postgres/source/timeline.h"
 
 /* Comparing takes at most a 50th of the time on patrol, and a 10th where every commit asks for it. */
 enum { PATROL_SHARE = 50, SPARING_SHARE = 10, VISIBILITY_POLL_MS = 5, VISIBILITY_POLLS = 200 };
 
+/* The last comparison of some tables. */
+typedef struct {
+    const GPtrArray *tables;
+    uint64_t covered;    /* The end of the log before it */
+    uint32_t oldest_xid; /* It saw all that earlier transactions did. */
+    gint64 ended;
+    gint64 duration;
+} Round;
+
 struct PgWatch {
     PgConnection *connection;
     const Catalog *catalog;
-    char *capture;
-    char *publication_digest;
-    PgLayouts *layouts;
-    GHashTable *relations; /* OID -> PgRelation */
-    PgAlteration alteration;
-
-    /* Of the last comparison of all tables */
-    uint64_t covered; /* The end of the log before it */
-    gint64 ended;
-    gint64 duration;
+    TableFilter filter;
+    const char *capture;
+    bool *reported;   /* By id */
+    char *news;       /* What has been reported with no table */
+    GArray *queue;    /* Event */
+    GPtrArray *typed; /* Table: see pg_watch_list_types */
+    Round all, types;
 };
 
-static void relation_free(PgRelation *relation) {
-    g_free(relation->logged.columns);
-    g_free(relation);
+void pg_watch_report(PgWatch *watch, EventKind kind, const Table *table, const char *text) {
+    if (table && watch->reported[table->id])
+        return;
+    if (table)
+        watch->reported[table->id] = true;
+    Event event = {kind, .change.table = table, .text = text};
+    g_array_append_val(watch->queue, event);
 }
 
-void pg_watch_report(PgWatch *watch, const Table *table, const char *text) {
-    if (!watch->alteration.table)
-        watch->alteration = (PgAlteration){table, text};
+bool pg_watch_has_reported(const PgWatch *watch, const Table *table) {
+    return watch->reported[table->id];
+}
+
+bool pg_watch_take(PgWatch *watch, Event *event) {
+    if (watch->queue->len == 0)
+        return false;
+    *event = g_array_index(watch->queue, Event, 0);
+    g_array_remove_index(watch->queue, 0);
+    return true;
+}
+
+static void judge(PgWatch *watch, const Table *table, const PgMembers *members) {
+    const char *change = pg_members_change(members, table);
+    EACH (PgMember, member, pg_members_of(members, table)) {
+        if (!change && pg_identity_is_too_narrow(table, member, pg_identity_is_guarded(watch->catalog)))
+            change = "the table's replica identity was altered";
+    }
+    if (change)
+        pg_watch_report(watch, EVENT_DDL, table, change);
+    else if (!pg_entries_are_kept(table, pg_members_of(members, table)))
+        pg_watch_report(watch, EVENT_LOSS, table, "the table was out of the publication");
 }
 
 static PgMembers *compare(PgWatch *watch, const GPtrArray *tables, GError **error) {
-    PgMembers *members = pg_members_read(watch->connection, tables, error);
-    if (!members)
-        return NULL;
-    EACH (Table, table, tables) {
-        const char *change = pg_members_change(members, table);
-        if (!change && !pg_identity_is_intact(table, pg_members_of(members, table)))
-            change = "the table's replica identity was altered";
-        if (change)
-            pg_watch_report(watch, table, change);
-    }
+    PgMembers *members = pg_members_read(watch->connection, tables, watch->capture, error);
+    if (members)
+        EACH (Table, table, tables)
+            judge(watch, table, members);
     return members;
 }
 
-static PgMembers *compare_all(PgWatch *watch, GError **error) {
+static bool compare_others(PgWatch *watch, GError **error) {
+    if (!pg_publication_confirm(watch->connection, watch->capture, watch->catalog, error))
+        return false;
+    if (watch->news)
+        return true;
+    if (!pg_survey_others(watch->connection, watch->catalog, watch->filter, &watch->news, error))
+        return false;
+    if (watch->news)
+        pg_watch_report(watch, EVENT_DDL, NULL, watch->news);
+    return true;
+}
+
+static PgMembers *make_round(PgWatch *watch, Round *round, GError **error) {
     gint64 start = g_get_monotonic_time();
-    g_autofree char *end_of_log =
-        pg_query_text(watch->connection, error, "SELECT pg_current_wal_insert_lsn()");
-    /* In this order, a dropped table is reported as that, and not as a change to the publication. */
-    g_autofree char *digest =
-        end_of_log ? pg_publication_digest(watch->connection, watch->capture, error) : NULL;
-    g_autoptr(PgMembers) members = digest ? compare(watch, watch->catalog->tables, error) : NULL;
-    if (!members)
+    g_autoptr(PGresult) moment = pg_query(
+        watch->connection, error, "SELECT " PG_LOG_END_SQL ", txid_snapshot_xmin(txid_current_snapshot())");
+    g_autoptr(PgMembers) members = moment ? compare(watch, round->tables, error) : NULL;
+    if (!members || (round == &watch->all && !compare_others(watch, error)))
         return NULL;
-    if (!watch->alteration.table && !g_str_equal(digest, watch->publication_digest)) {
-        fail(error, ERROR_FAILED, "the publication %s on the source was %s, so changes may have been missed",
-             watch->capture, *digest ? "altered" : "dropped");
-        error_hint(error, "`rowlift release` the task, and run it again into an empty target");
-        return NULL;
-    }
-    watch->covered = pg_lsn_parse(end_of_log);
-    watch->ended = g_get_monotonic_time();
-    watch->duration = watch->ended - start;
+    round->covered = pg_lsn_parse(pg_text(moment, 0, 0));
+    round->oldest_xid = (uint32_t)pg_integer(moment, 0, 1);
+    round->ended = g_get_monotonic_time();
+    round->duration = round->ended - start;
     return g_steal_pointer(&members);
 }
 
-static void add_relations(PgWatch *watch, const Table *table, const GPtrArray *members) {
-    PgRelation relation = {table};
-    EACH (PgMember, member, members)
-        relation.leaves += pg_member_is_leaf(member);
-    EACH (PgMember, member, members)
-        if (pg_member_is_leaf(member))
-            g_hash_table_insert(watch->relations, GUINT_TO_POINTER(member->oid),
-                                g_memdup2(&relation, sizeof relation));
-}
-
-PgWatch *pg_watch_new(PgConnection *connection, const Catalog *catalog, const char *capture,
-                      const char *publication_digest, GError **error) {
+PgWatch *pg_watch_new(PgConnection *connection, const Catalog *catalog, TableFilter filter,
+                      const char *capture, PgMembers **members, GError **error) {
     PgWatch *watch = g_new(PgWatch, 1);
-    *watch =
-        (PgWatch){connection,        catalog,
-                  g_strdup(capture), g_strdup(publication_digest),
-                  pg_layouts_new(),  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)relation_free)};
-    g_autoptr(PgMembers) members = compare_all(watch, error);
-    if (!members) {
-        pg_watch_free(watch);
-        return NULL;
-    }
-    EACH (Table, table, catalog->tables)
-        add_relations(watch, table, pg_members_of(members, table));
+    *watch = (PgWatch){connection,
+                       catalog,
+                       filter,
+                       capture,
+                       g_new0(bool, catalog->tables->len + 1),
+                       .queue = g_array_new(FALSE, FALSE, sizeof(Event)),
+                       .typed = g_ptr_array_new(),
+                       .all.tables = catalog->tables};
+    watch->types.tables = watch->typed;
+    *members = make_round(watch, &watch->all, error);
+    if (!*members)
+        g_clear_pointer(&watch, pg_watch_free);
     return watch;
 }
 
 void pg_watch_free(PgWatch *watch) {
-    pg_close(watch->connection);
-    g_free(watch->capture);
-    g_free(watch->publication_digest);
-    g_hash_table_unref(watch->relations);
-    g_hash_table_unref(watch->layouts);
+    g_free(watch->reported);
+    g_free(watch->news);
+    g_array_unref(watch->queue);
+    g_ptr_array_unref(watch->typed);
     g_free(watch);
 }
 
-const PgAlteration *pg_watch_alteration(const PgWatch *watch) {
-    return &watch->alteration;
-}
-
-const PgRelation *pg_watch_relation(const PgWatch *watch, Oid oid) {
-    return g_hash_table_lookup(watch->relations, GUINT_TO_POINTER(oid));
+static bool cover(PgWatch *watch, Round *round, uint64_t lsn, bool sparingly, GError **error) {
+    if (lsn <= round->covered)
+        return true;
+    gint64 pause = round->ended + SPARING_SHARE * round->duration - g_get_monotonic_time();
+    if (sparingly && pause > 0 && !cancel_sleep(watch->connection->access.cancel, (int)(pause / 1000), error))
+        return false;
+    g_autoptr(PgMembers) members = make_round(watch, round, error);
+    return members != NULL;
 }
 
 /* The transaction may itself hold the DDL, and be in the log a moment before the catalog shows it. One that
@@ -127,65 +148,33 @@ static bool wait_until_visible(PgWatch *watch, uint32_t xid, GError **error) {
     return true;
 }
 
-/* False if the log's columns aren't the table's, or if its old rows would not tell rows apart. */
-static bool map_columns(PgRelation *relation, PgMessage *message) {
-    const Table *table = relation->table;
-    g_autofree enum {
-        MISSING,
-        LOGGED,
-        IDENTIFYING
-    } *roles = g_malloc0_n(table->columns->len + 1, sizeof *roles);
-    g_free(relation->logged.columns);
-    relation->logged =
-        (PgLoggedColumns){table->columns->len, message->count, g_new0(PgLoggedColumn, message->count)};
-    for (guint i = 0; i < message->count; i++) {
-        const char *name;
-        bool in_identity;
-        int place =
-            pg_message_take_column(message, &name, &in_identity) ? table_find_column(table, name) : -1;
-        if (place < 0 || roles[place] != MISSING)
-            return false;
-        relation->logged.columns[i] = (PgLoggedColumn){(guint)place, in_identity};
-        roles[place] = in_identity ? IDENTIFYING : LOGGED;
-    }
-    EACH (Column, column, table->columns)
-        if (roles[column_at] == MISSING && !column->unlogged)
-            return false;
-    for (guint i = 0; i < table->key->len; i++)
-        if (roles[table_key_column(table, i)] != IDENTIFYING)
-            return false;
-    return table->key->len > 0 || message->full_identity;
-}
-
-bool pg_watch_describe(PgWatch *watch, PgMessage *message, uint32_t xid, GError **error) {
-    PgRelation *relation = g_hash_table_lookup(watch->relations, GUINT_TO_POINTER(message->relation));
-    if (!relation)
+bool pg_watch_compare(PgWatch *watch, const Table *table, PgTransaction transaction, GError **error) {
+    if ((int32_t)(transaction.xid - watch->all.oldest_xid) < 0)
         return true;
+    if (!wait_until_visible(watch, transaction.xid, error))
+        return false;
+    if (!table)
+        return cover(watch, &watch->all, UINT64_MAX, false, error);
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    g_ptr_array_add(tables, (Table *)relation->table);
-    g_autoptr(PgMembers) members =
-        wait_until_visible(watch, xid, error) ? compare(watch, tables, error) : NULL;
-    if (!members)
-        return false;
-    if (!map_columns(relation, message))
-        pg_watch_report(watch, relation->table, "the table's columns or replica identity were altered");
-    if (watch->alteration.table)
-        return true;
-    relation->layout = pg_layout_get(watch->layouts, watch->connection, relation->table, error);
-    return relation->layout != NULL;
-}
-
-bool pg_watch_cover(PgWatch *watch, uint64_t lsn, bool sparingly, GError **error) {
-    if (lsn <= watch->covered)
-        return true;
-    gint64 pause = watch->ended + SPARING_SHARE * watch->duration - g_get_monotonic_time();
-    if (sparingly && pause > 0 && !cancel_sleep(watch->connection->access.cancel, (int)(pause / 1000), error))
-        return false;
-    g_autoptr(PgMembers) members = compare_all(watch, error);
+    g_ptr_array_add(tables, (Table *)table);
+    g_autoptr(PgMembers) members = compare(watch, tables, error);
     return members != NULL;
 }
 
+void pg_watch_list_types(PgWatch *watch, const Table *table) {
+    g_ptr_array_add(watch->typed, (Table *)table);
+    watch->types.covered = 0;
+}
+
+bool pg_watch_cover_types(PgWatch *watch, uint64_t lsn, GError **error) {
+    return lsn < watch->all.covered || cover(watch, &watch->types, lsn + 1, true, error);
+}
+
+bool pg_watch_cover(PgWatch *watch, uint64_t lsn, bool sparingly, GError **error) {
+    return cover(watch, &watch->all, lsn, sparingly, error);
+}
+
 bool pg_watch_patrol(PgWatch *watch, GError **error) {
-    return !deadline_passed(watch->ended + MAX(G_USEC_PER_SEC, PATROL_SHARE * watch->duration)) ||
-           pg_watch_cover(watch, UINT64_MAX, false, error);
+    return !deadline_passed(watch->all.ended + MAX(G_USEC_PER_SEC, PATROL_SHARE * watch->all.duration)) ||
+           cover(watch, &watch->all, UINT64_MAX, false, error);
 }

@@ -30,7 +30,9 @@ SELECT json_build_object(
         'initially_deferred', nullif(k.condeferred, false)::text,
         'oid', c.oid,
         'parent', (SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid),
-        'replica_identity', nullif(i.indisreplident, false)::text,
+        'replica_identity', nullif(i.indisreplident OR t.relreplident = 'f' AND 'i' || c.relname = (
+            SELECT obj_description(oid, 'pg_type') FROM pg_type
+            WHERE typname = ('rowlift widened ' || t.oid)::name ORDER BY oid DESC LIMIT 1), false)::text,
         'clustered', nullif(i.indisclustered, false)::text,
         'statistics', (SELECT string_agg(format('ALTER COLUMN %s SET STATISTICS %s', attnum, attstattarget), ', '
                                          ORDER BY attnum)

@@ -22,7 +22,7 @@ FROM found
 LEFT JOIN pg_class r ON r.oid = relation
 LEFT JOIN pg_namespace n ON n.oid = coalesce(nullif(namespace, 0), r.relnamespace)
 LEFT JOIN pg_identify_object(class, found.oid, 0) o ON true
-WHERE coalesce(n.nspname, '') !~ '^(pg_(toast|temp)|information_schema$|_rowlift$)'
+WHERE coalesce(n.nspname, '') !~ '^(pg_(toast|temp)|information_schema$|_rowlift(_[0-9a-f]{16})?$)'
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = class AND objid = found.oid AND deptype = 'e')
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = class AND objid = found.oid AND deptype = 'i' AND refclassid <> class
                   AND kind IN ('function', 'cast'))

@@ -6,21 +6,9 @@
 #include "connector/postgres/schema/read/objects.sql.h"
 #include "connector/postgres/schema/read/routines.sql.h"
 #include "connector/postgres/schema/read/types.sql.h"
+#include "connector/postgres/version.h"
 
 enum { FETCH_ROWS = 2000 };
-
-static char *for_version(const char *sql, int version) {
-    GString *text = g_string_new(NULL);
-    for (const char *open; (open = strstr(sql, "{{"));) {
-        char *colon;
-        bool is_new = version >= g_ascii_strtoll(open + 2, &colon, 10) * 10000;
-        const char *bar = strstr(colon, " | "), *close = strstr(bar, "}}");
-        g_string_append_len(text, sql, open - sql);
-        g_string_append_len(text, is_new ? colon + 1 : bar + 2, is_new ? bar - colon - 1 : close - bar - 2);
-        sql = close + 2;
-    }
-    return g_string_free(g_string_append(text, sql), FALSE);
-}
 
 /* Removes nulls, and then the objects that they leave empty. */
 static void prune(json_t *json) {
@@ -41,7 +29,7 @@ static void prune(json_t *json) {
 bool pg_read_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
                   GError **error) {
     PgConnection *connection = reading->connection;
-    g_autofree char *query = for_version(sql, connection->version);
+    g_autofree char *query = pg_sql_for_version(connection, sql);
     g_autofree char *declaration = g_strconcat("DECLARE catalog NO SCROLL CURSOR FOR ", query, NULL);
     g_autoptr(PGresult) declared =
         pg_query_with(connection, declaration, parameter != NULL, &parameter, error);
@@ -86,8 +74,7 @@ static void read_remark(Reading *reading, json_t *row) {
 static bool read_all(Reading *reading, GError **error) {
     g_autoptr(PGresult) locale =
         pg_query(reading->connection, error,
-                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL cursor_tuple_fraction = 1;"
-                 "SET LOCAL lock_timeout = '10s';"
+                 "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL lock_timeout = '10s';"
                  "SELECT coalesce(extra->>'datlocale', extra->>'daticulocale', datcollate::text), datctype "
                  "FROM pg_database d, to_jsonb(d) AS extra WHERE datname = current_database()");
     if (!locale)
@@ -100,7 +87,7 @@ static bool read_all(Reading *reading, GError **error) {
         !pg_read_each(reading, left_behind_sql, NULL, read_remark, error))
         return false;
     pg_pack_partitions(reading);
-    return pg_run(reading->connection, error, "COMMIT");
+    return true;
 }
 
 /* The functions that print definitions see the newest catalog rather than the snapshot's. */
@@ -129,10 +116,14 @@ Catalog *postgres_read_catalog(PgConnection *connection, TableFilter filter, GEr
     g_autoptr(GHashTable) role_names = names_new();
     Reading reading = {connection, filter,  catalog,    relations, roots,
                        excluded,   columns, partitions, owned,     role_names};
-    if (read_all(&reading, error))
+    /* A source reads more from the same snapshot, so it has begun one already. */
+    bool begins = PQtransactionStatus(connection->pq) == PQTRANS_IDLE;
+    if ((!begins || pg_run(connection, error, PG_BEGIN_SNAPSHOT)) && read_all(&reading, error) &&
+        (!begins || pg_run(connection, error, "COMMIT")))
         return g_steal_pointer(&catalog);
     note_concurrent_drop(connection, error);
     error_context(error, "reading the schema");
-    pg_run(connection, NULL, "ROLLBACK");
+    if (begins)
+        pg_run(connection, NULL, "ROLLBACK");
     return NULL;
 }

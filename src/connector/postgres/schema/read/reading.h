@@ -18,8 +18,8 @@ typedef struct {
 
 typedef void (*RowReader)(Reading *reading, json_t *row);
 
-/* Runs a query whose rows are JSON, with `parameter` as $1 unless it is NULL.
- * In its text, {{12: a | b}} stands for `a` on servers from 12 on, and for `b` before. */
+/* Runs a query whose rows are JSON, with `parameter` as $1 unless it is NULL. Its text goes
+ * through pg_sql_for_version. */
 bool pg_read_each(Reading *reading, const char *sql, const char *parameter, RowReader read_row,
                   GError **error);
 

@@ -29,6 +29,6 @@ LEFT JOIN pg_depend o ON o.classid = c.tableoid AND o.objid = c.oid AND o.refcla
                      AND o.deptype IN ('a', 'i')
 LEFT JOIN pg_attribute a ON a.attrelid = o.refobjid AND a.attnum = o.refobjsubid
 LEFT JOIN pg_description note ON note.classoid = c.tableoid AND note.objoid = c.oid AND note.objsubid = 0
-WHERE n.nspname !~ '^(pg_|information_schema$|_rowlift$)'
+WHERE n.nspname !~ '^(pg_|information_schema$|_rowlift(_[0-9a-f]{16})?$)'
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
 ORDER BY n.nspname, c.relname

@@ -3,7 +3,7 @@ WITH RECURSIVE tree (oid, root, parent, depth, root_schema, root_name) AS (
     SELECT c.oid, c.oid, 0::oid, 0, n.nspname, c.relname
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition
-      AND n.nspname !~ '^(pg_|information_schema$|_rowlift$)'
+      AND n.nspname !~ '^(pg_|information_schema$|_rowlift(_[0-9a-f]{16})?$)'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
     UNION ALL
     SELECT c.oid, root, tree.oid, depth + 1, root_schema, root_name
@@ -43,7 +43,10 @@ SELECT json_build_object(
             SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ')
             FROM (VALUES ('', c.reloptions), ('toast.', toast.reloptions)) o (prefix, options),
                  pg_options_to_table(options)),
-        'replica_identity', c.relreplident,
+        -- Where rowlift has widened it, its note tells what the owner chose.
+        'replica_identity', coalesce(CASE c.relreplident WHEN 'f' THEN (
+            SELECT left(obj_description(oid, 'pg_type'), 1) FROM pg_type
+            WHERE typname = ('rowlift widened ' || c.oid)::name ORDER BY oid DESC LIMIT 1) END, c.relreplident::text),
         'row_security', nullif(c.relrowsecurity, false)::text,
         'force_row_security', nullif(c.relforcerowsecurity, false)::text))
 FROM tree

@@ -1,0 +1,63 @@
+#include "connector/postgres/source/survey.h"
+
+#include "connector/postgres/schema/common.h"
+#include "connector/postgres/source/form.h"
+#include "connector/postgres/source/identity.h"
+#include "connector/postgres/source/others.sql.h"
+#include "connector/postgres/source/publication.h"
+
+static const char OBJECTS[] = "capture.objects";
+
+static Catalog *read_all(PgConnection *connection, TableFilter filter, const char *capture, PgMembers **kept,
+                         GError **error) {
+    g_autoptr(Catalog) catalog = postgres_read_catalog(connection, filter, error);
+    g_autoptr(PgMembers) members =
+        catalog ? pg_members_read_in_detail(connection, catalog->tables, capture, error) : NULL;
+    g_autofree char *objects =
+        members ? pg_query_text(connection, error, "SELECT digest FROM (%s) t (oid, digest) WHERE oid = 0",
+                                others_sql)
+                : NULL;
+    bool logs_generated;
+    if (!objects || !pg_publication_has_generated(connection, &logs_generated, error) ||
+        !pg_run(connection, error, "COMMIT"))
+        return NULL;
+    attribute_set(&catalog->attributes, OBJECTS, objects);
+    EACH (Table, table, catalog->tables) {
+        pg_identity_decide(connection, catalog, table, pg_members_of(members, table), logs_generated);
+        pg_members_record(members, table);
+        pg_form_record(table, pg_members_of(members, table));
+    }
+    if (kept)
+        *kept = g_steal_pointer(&members);
+    return g_steal_pointer(&catalog);
+}
+
+Catalog *pg_survey(PgConnection *connection, TableFilter filter, const char *capture, PgMembers **members,
+                   GError **error) {
+    if (!pg_run(connection, error, PG_BEGIN_SNAPSHOT))
+        return NULL;
+    Catalog *catalog = read_all(connection, filter, capture, members, error);
+    if (!catalog)
+        pg_run(connection, NULL, "ROLLBACK");
+    return catalog;
+}
+
+bool pg_survey_others(PgConnection *connection, const Catalog *catalog, TableFilter filter, char **news,
+                      GError **error) {
+    *news = NULL;
+    g_autoptr(PGresult) others = pg_query_with(connection, others_sql, 0, NULL, error);
+    if (!others)
+        return false;
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (Table, table, catalog->tables)
+        g_hash_table_add(known, (char *)NOTE(table, "oid"));
+    for (int row = 1; row < PQntuples(others) && !*news; row++) {
+        const char *schema = pg_text(others, row, 1), *name = pg_text(others, row, 2);
+        if (!g_hash_table_contains(known, pg_text(others, row, 0)) &&
+            (!filter.takes || filter.takes(filter.context, schema, name)))
+            *news = g_strdup_printf("the table %s.%s is new", schema, name);
+    }
+    if (!*news && g_strcmp0(pg_text(others, 0, 1), NOTE(catalog, OBJECTS)) != 0)
+        *news = g_strdup("a view, routine or sequence was created, altered or dropped");
+    return true;
+}
