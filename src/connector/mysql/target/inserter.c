@@ -18,6 +18,11 @@ struct MyInserter {
     GString *pending;
     int64_t pending_rows, pending_blanks;
     int64_t rows, added;
+
+    /* A large row that follows `pending`, and how far it has been sent */
+    const Value *trailer;
+    guint trailer_field;
+    int64_t trailer_offset;
 };
 
 bool my_is_key_column(const Table *table, guint place) {
@@ -117,12 +122,37 @@ static int64_t rows_added(const MyInserter *self, const MyOutcome *outcome) {
     return self->pending_rows == 1 ? outcome->affected == 1 : outcome->affected - 2 * outcome->reported[1];
 }
 
+static char separator_after(const MyInserter *self, guint field) {
+    return field + 1 < self->fields->len ? '\t' : '\n';
+}
+
+static Value next_piece(void *context) {
+    MyInserter *self = context;
+    self->pending->len = 0;
+    if (self->trailer_field == self->fields->len)
+        return value_of("");
+    const MyField *field = my_field(self->fields, self->trailer_field);
+    Value value = self->trailer[field->place];
+    bool is_last = value.size - self->trailer_offset <= LOAD_BYTES;
+    if (value.size > 0)
+        value =
+            (Value){value.data + self->trailer_offset, MIN(value.size - self->trailer_offset, LOAD_BYTES)};
+    my_append_loaded(self->pending, field, value);
+    self->trailer_offset = is_last ? 0 : self->trailer_offset + LOAD_BYTES;
+    if (is_last)
+        buffer_append_byte(self->pending, separator_after(self, self->trailer_field++));
+    return (Value){self->pending->str, (int64_t)self->pending->len};
+}
+
 static bool run_load(MyInserter *self, MyOutcome *outcome, GError **error) {
     MyTarget *target = self->target;
-    target->upload = (Value){self->pending->str, (int64_t)self->pending->len};
+    target->upload = (MyUpload){
+        {self->pending->str, (int64_t)self->pending->len}, self->trailer ? next_piece : NULL, self};
     bool stored = my_write(target, self->load, self->pending_blanks, outcome, error);
-    bool asked = target->upload.data == NULL;
-    target->upload = VALUE_NULL;
+    bool asked = target->upload.unsent.data == NULL;
+    target->upload = (MyUpload){0};
+    self->trailer = NULL;
+    self->trailer_field = 0;
     int64_t allowed;
     /* It was switched off meanwhile, and a new connection will do without. */
     if (!stored && !asked && error &&
@@ -158,12 +188,13 @@ static void append_row_number(MyInserter *self, char separator) {
     buffer_append_byte(self->pending, separator);
 }
 
-static void append_line(MyInserter *self, const Value *row) {
+static void append_line(MyInserter *self, const Value *row, bool is_large) {
     append_row_number(self, '\t');
-    for (guint at = 0; at < self->fields->len; at++) {
+    self->trailer = is_large ? row : NULL;
+    for (guint at = 0; !is_large && at < self->fields->len; at++) {
         const MyField *field = my_field(self->fields, at);
         my_append_loaded(self->pending, field, row[field->place]);
-        buffer_append_byte(self->pending, at + 1 < self->fields->len ? '\t' : '\n');
+        buffer_append_byte(self->pending, separator_after(self, at));
     }
 }
 
@@ -199,20 +230,21 @@ bool my_inserter_add(MyInserter *self, const Value *row, GError **error) {
         loadable = loadable && !value_is_absent(row[field->place]);
     }
     size_t size = my_row_size(self->fields, row) + self->tail->len + NUMBER_TEXT_SIZE;
-    bool oversized = self->head->len + size > my_statement_limit(self->target);
+    bool is_large = size > 2 * MY_PIECE_BYTES;
+    bool oversized = is_large || self->head->len + size > my_statement_limit(self->target);
     bool loading = loadable && (self->prefers_load || oversized);
     size_t goal = loading ? LOAD_BYTES : my_statement_goal(self->target);
     if ((loading != self->loading || self->pending->len + size > goal) && !flush(self, error))
         return false;
     self->loading = loading;
     if (loading)
-        append_line(self, row);
+        append_line(self, row, is_large);
     else if (!append_tuple(self, row, oversized, error))
         return false;
     self->rows++;
     self->pending_rows++;
     self->pending_blanks += blanks;
-    return true;
+    return !is_large || flush(self, error);
 }
 
 bool my_inserter_finish(MyInserter *self, int64_t *added, GError **error) {

@@ -8,28 +8,34 @@ enum {
     GOAL_BYTES = 512 * 1024,
     PACKET_OVERHEAD = 64,
     CONSTANT_OVERHEAD = 40,
-    UPLOAD_PIECE_BYTES = 4 * 1024 * 1024,
     INTERLEAVED_LOCK_MODE = 2,
+    /* The servers pass these on from their library of files. */
+    FILE_NOT_CREATED = 1,
+    FILE_NOT_WRITTEN = 3,
     /* MySQL's own numbers, which libmariadb's header lacks */
     MYSQL_RANGE_MEMORY_EXCEEDED = 3170,
+    MYSQL_DISK_FULL_NOWAIT = 3675,
 };
 
 /* Whatever file the server names, it gets the rows in memory and nothing else. */
 static int upload_open(void **handler, const char *name G_GNUC_UNUSED, void *context) {
     *handler = context;
-    return ((Value *)context)->data == NULL;
+    return ((MyUpload *)context)->unsent.data == NULL;
 }
 
 static int upload_read(void *handler, char *buffer, unsigned room) {
-    Value *upload = handler;
-    int size = (int)MIN(upload->size, room);
-    memcpy(buffer, upload->data, (size_t)size);
-    *upload = (Value){upload->data + size, upload->size - size};
+    MyUpload *upload = handler;
+    Value *unsent = &upload->unsent;
+    if (!unsent->size && upload->more)
+        *unsent = upload->more(upload->context);
+    int size = (int)MIN(unsent->size, room);
+    memcpy(buffer, unsent->data, (size_t)size);
+    *unsent = (Value){unsent->data + size, unsent->size - size};
     return size;
 }
 
 static void upload_close(void *handler) {
-    *(Value *)handler = VALUE_NULL;
+    *(MyUpload *)handler = (MyUpload){0};
 }
 
 static int upload_error(void *handler G_GNUC_UNUSED, char *message, unsigned room) {
@@ -89,6 +95,37 @@ bool my_session_prepare(MyTarget *self, GError **error) {
             my_run(connection, error, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"));
 }
 
+/* Most errors of the disk carry only the system's words for the cause, which each server puts in its own way.
+ */
+static bool lacked_room(MYSQL *handle) {
+    switch (mysql_errno(handle)) {
+    case ER_RECORD_FILE_FULL:
+    case ER_DISK_FULL:
+    case MYSQL_DISK_FULL_NOWAIT: return true;
+    case ER_CANT_CREATE_FILE:
+    case ER_CANT_CREATE_TABLE:
+    case ER_CANT_CREATE_DB:
+    case ER_ERROR_ON_WRITE:
+    case ER_GET_ERRNO:
+    case ER_ERROR_DURING_COMMIT:
+    case ER_TEMP_FILE_WRITE_FAILURE:
+    case FILE_NOT_CREATED:
+    case FILE_NOT_WRITTEN:
+        return g_regex_match_simple(
+            "(errno|errcode|error):? (28|122|135)\\b|no space left|temporary file write", mysql_error(handle),
+            G_REGEX_CASELESS, 0);
+    default: return false;
+    }
+}
+
+bool my_explain_lack_of_room(MyTarget *self, GError **error) {
+    if (!error || !error_is(*error, ERROR_FAILED) || !lacked_room(self->connection->handle))
+        return false;
+    (*error)->code = ERROR_TRANSIENT;
+    error_context(error, "the target is out of space");
+    return error_hint(error, "free some of its disk, or let its tablespace grow");
+}
+
 bool my_session_begin(MyTarget *self, GError **error) {
     self->in_transaction = true;
     return my_run(self->connection, error, "START TRANSACTION");
@@ -96,7 +133,7 @@ bool my_session_begin(MyTarget *self, GError **error) {
 
 bool my_session_commit(MyTarget *self, GError **error) {
     self->in_transaction = false;
-    return my_run(self->connection, error, "COMMIT");
+    return my_run(self->connection, error, "COMMIT") || my_explain_lack_of_room(self, error);
 }
 
 const char *my_session_fresh_read(const MyTarget *self) {
@@ -169,7 +206,8 @@ bool my_write(MyTarget *self, const GString *sql, int64_t blanks, MyOutcome *out
     }
     if (blanks && !my_run(connection, error, "SET SESSION sql_mode = %L", LAX_SQL_MODE))
         return false;
-    bool stored = mysql_real_query(connection->handle, sql->str, sql->len) == 0 || my_fail(connection, error);
+    bool stored = mysql_real_query(connection->handle, sql->str, sql->len) == 0 ||
+                  my_fail(connection, error) || my_explain_lack_of_room(self, error);
     if (stored) {
         read_outcome(connection->handle, outcome);
         stored = !mysql_warning_count(connection->handle) || check_warnings(self, blanks, error);
@@ -206,7 +244,7 @@ static bool upload_variable(MyTarget *self, const char *variable, Value value, G
              value.size, self->connection->max_packet);
         return error_hint(error, "on the target, run: SET GLOBAL max_allowed_packet = 1073741824");
     }
-    int64_t piece = MIN(MAX(UPLOAD_PIECE_BYTES, value.size / 16), (int64_t)my_statement_limit(self) / 2 - 64);
+    int64_t piece = MIN(MAX(MY_PIECE_BYTES, value.size / 32), (int64_t)my_statement_limit(self) / 2 - 64);
     g_autoptr(GString) sql = g_string_new(NULL);
     for (int64_t at = 0; at < value.size; at += piece) {
         g_string_printf(sql, "SET %s = CONCAT(%s, _binary", variable, at ? variable : "_binary''");
@@ -220,7 +258,8 @@ static bool upload_variable(MyTarget *self, const char *variable, Value value, G
 
 bool my_append_value(MyTarget *self, GString *sql, const MyField *field, Value value, guint width,
                      GError **error) {
-    if (value.size <= MAX(MY_LONGEST_KEY, (int64_t)(my_statement_limit(self) / 4 / width))) {
+    if (value.size <=
+        CLAMP((int64_t)(my_statement_limit(self) / 4 / width), MY_LONGEST_KEY, MY_PIECE_BYTES)) {
         my_append_constant(sql, field, value);
         return true;
     }

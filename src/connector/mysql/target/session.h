@@ -7,7 +7,18 @@
 /* The database that holds the state of all the tasks on a server */
 #define MY_STATE_DATABASE "_rowlift"
 
-enum { MY_LONGEST_KEY = 3072 };
+enum {
+    MY_LONGEST_KEY = 3072,
+    MY_PIECE_BYTES =
+        4 * 1024 * 1024, /* A larger value is sent in pieces, so that it is never copied whole. */
+};
+
+/* The data of a LOAD DATA statement. */
+typedef struct {
+    Value unsent;
+    Value (*more)(void *context); /* Optional. It gives the next piece, or an empty one at the end. */
+    void *context;
+} MyUpload;
 
 typedef struct {
     Target base;
@@ -21,7 +32,7 @@ typedef struct {
     bool loads_queue;     /* Loads into one table with an AUTO_INCREMENT column wait for each other. */
     bool cannot_stage;    /* The server has refused a temporary table. */
     int variables;        /* How many hold a large value for the next statement */
-    Value upload;         /* What LOAD DATA has yet to send */
+    MyUpload upload;
 } MyTarget;
 
 static inline MyTarget *my_target(Target *target) {
@@ -40,6 +51,10 @@ const char *my_session_fresh_read(const MyTarget *self);
 /* The size that a statement should have to be worth its round trip, and the most that it can have. */
 size_t my_statement_goal(const MyTarget *self);
 size_t my_statement_limit(const MyTarget *self);
+
+/* After a failed statement: if the server lacked room, says so and makes the error transient. Returns false.
+ */
+bool my_explain_lack_of_room(MyTarget *self, GError **error);
 
 typedef struct {
     int64_t affected;

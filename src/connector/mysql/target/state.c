@@ -48,7 +48,7 @@ static bool put_parts(MyTarget *self, const char *key, const char *value, int64_
                    "value = VALUES(value)",
                    parts, size);
         if (!my_execute(self->connection, sql->str, sql->len, error))
-            return false;
+            return my_explain_lack_of_room(self, error);
         if (part == 0)
             old_parts = (int64_t)mysql_insert_id(self->connection->handle);
     }

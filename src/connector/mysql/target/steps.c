@@ -143,6 +143,7 @@ static bool run_statement(MyTarget *self, const Step *step, const char *sql, siz
     if (my_execute(self->connection, sql, size, &refusal) ||
         (!step->once && (name_is_taken(handle, sql) || was_gone_already(handle, sql))))
         return true;
+    my_explain_lack_of_room(self, &refusal);
     if (error_is(refusal, ERROR_FAILED) && needs_new_table(handle, step))
         refusal->code = ERROR_MISFIT;
     g_propagate_error(error, g_steal_pointer(&refusal));
