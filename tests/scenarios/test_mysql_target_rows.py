@@ -245,3 +245,18 @@ def test_text_is_converted_to_a_chosen_character_set(source, target, new_task):
     task.wait()
     assert target.query("SELECT a, b, COUNT(*) FROM t GROUP BY a, b") == [("é€", "😀\ufffd", 200)]
     assert task.verify()["equal"]
+
+
+@pairs("mariadb-mariadb")
+@pytest.mark.usefixtures("protocol")
+def test_a_large_value_is_sent_in_pieces(source, target, task):
+    source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, a longtext, b longblob, c text, d bit(3))",
+        "INSERT INTO t VALUES (1, '', NULL, 'x', 1), (3, '', NULL, 'x', 1), "
+        r"(2, REPEAT('é\t''', 1100001), REPEAT(X'5C', 2 << 20), NULL, 5)",
+    )
+    task.stream()
+    source.execute("UPDATE t SET a = CONCAT('x', a), b = '' WHERE id > 1")
+    task.wait()
+    digests = "SELECT id, MD5(a), MD5(b), c, d FROM t ORDER BY id"
+    assert target.query(digests) == source.query(digests)

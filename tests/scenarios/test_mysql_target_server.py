@@ -182,3 +182,20 @@ def test_a_routine_keeps_the_session_that_made_it(source, target, task):
     )
     assert target.query(settings) == source.query(settings)
     assert target.query("CALL p()") == [("é\\",)]
+
+
+def test_a_full_target_is_waited_for(new_database, new_server, new_task):
+    source = new_database("mariadb")
+    cramped = {"innodb-file-per-table": 0, "innodb-data-file-path": "ibdata1:12M"}
+    target = new_server("mariadb", settings=cramped).create_database()
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, body longblob)")
+    task = new_task(source, target)
+    task.stream()
+    source.execute("INSERT INTO t VALUES (1, REPEAT('x', 12000000))")
+    task.until(lambda: "the target is out of space" in task.runner.stderr)
+    target.close()
+    target.server.stop()
+    target.server.settings["innodb-data-file-path"] += ":autoextend"
+    target.server.start()
+    task.wait()
+    assert target.column("SELECT LENGTH(body) FROM t") == [12000000]
