@@ -159,7 +159,7 @@ def test_secrets_stay_and_the_rest_is_reported(source, target, task):
     assert "hush" not in task.call("check").output
     task.stream()
     task.cutover("--allow-left-behind")
-    assert {kind for kind, _ in left_behind(task)} == {"large objects", "publication", "conversion"}
+    assert {kind for kind, _ in left_behind(task)} == {"publication", "conversion"}
     assert target.value("SELECT umoptions FROM pg_user_mappings") == ["user=u"]
     settings = target.value("SELECT setconfig FROM pg_db_role_setting")
     assert settings == ['search_path="$user", public, "A b"']

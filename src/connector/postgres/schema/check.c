@@ -1,6 +1,5 @@
 /* Checks a plan against the target. A step takes "already exists" as success, so no name may be taken. */
 #include "connector/postgres/schema/planner.h"
-#include "sql/lexer.h"
 
 #include "connector/postgres/schema/taken.sql.h"
 
@@ -118,14 +117,6 @@ static bool check_names(PgConnection *connection, const Catalog *catalog, GHashT
         if (NOTE(step, "claims"))
             json_array_append_new(names, json_pack("[sss?]", NOTE(step, "schema"), NOTE(step, "claims"),
                                                    NOTE(step, "routine")));
-    /* An identity column's sequence has no step of its own. */
-    EACH (Sequence, sequence, catalog->sequences) {
-        Lexer lexer =
-            lexer_start((Syntax){DIALECT_POSTGRES}, sequence->target_name ? sequence->target_name : "", -1);
-        g_autofree char *schema = NULL, *name = NULL;
-        if (NOTE(sequence, "identity") && lexer_accept_qualified(&lexer, &schema, &name))
-            json_array_append_new(names, json_pack("[ss]", schema, name));
-    }
     g_autofree char *parameter = json_dumps(names, JSON_COMPACT);
     g_autoptr(PGresult) rows = pg_query_with(connection, taken_sql, 1, (const char *[]){parameter}, error);
     for (int i = 0; i < PQntuples(rows); i++) {

@@ -148,6 +148,7 @@ void pg_plan_schema(Planner *planner, const char *schema) {
     g_autofree char *sql = pg_unless_exists(evidence, creation);
     Step *step = pg_plan_required(planner, STAGE_CREATE, (Subject){NULL, "schema", schema}, "%s", sql);
     attribute_set(&step->attributes, "schema", schema);
+    pg_step_makes(step, CLASS_SCHEMA, "SCHEMA %I", schema);
 }
 
 void pg_plan_analyze(Planner *planner, const Table *table) {
@@ -217,6 +218,23 @@ static GHashTable *query_names(PgConnection *connection, const char *sql, GError
     return names;
 }
 
+GHashTable *pg_own_addresses(PgConnection *connection, GError **error) {
+    g_autofree char *table = pg_query_text(
+        connection, error,
+        "SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+        "WHERE nspname = '_rowlift' AND relname = 'objects' AND has_table_privilege(c.oid, 'SELECT')");
+    if (!table || !*table)
+        return table ? names_new() : NULL;
+    g_autofree char *sql = SQL("SELECT address FROM _rowlift.objects WHERE task = %L AND NOT retired",
+                               connection->access.task_name);
+    return query_names(connection, sql, error);
+}
+
+static gboolean is_own_role(void *name, void *value G_GNUC_UNUSED, void *addresses) {
+    g_autofree char *address = SQL("ROLE %I", (char *)name);
+    return g_hash_table_contains(addresses, address);
+}
+
 bool postgres_plan(PgConnection *connection, Catalog *catalog, GError **error) {
     g_autoptr(PGresult) facts = pg_query(
         connection, error,
@@ -229,8 +247,10 @@ bool postgres_plan(PgConnection *connection, Catalog *catalog, GError **error) {
     g_autoptr(GHashTable) collations = query_names(
         connection, "SELECT collname FROM pg_collation WHERE collnamespace = 'pg_catalog'::regnamespace",
         error);
-    if (!roles || !collations)
+    g_autoptr(GHashTable) owned = pg_own_addresses(connection, error);
+    if (!roles || !collations || !owned)
         return false;
+    g_hash_table_foreach_remove(roles, is_own_role, owned);
     Planner planner = {connection,
                        catalog,
                        connection->version / 10000,

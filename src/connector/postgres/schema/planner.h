@@ -11,7 +11,7 @@ typedef struct {
     const char *default_schema;
     const char *user;
     bool superuser;
-    GHashTable *roles;      /* The names of the target's roles, */
+    GHashTable *roles;      /* The names of the target's roles, but for those that the task has made, */
     GHashTable *collations; /* and of its built-in collations */
 } Planner;
 
@@ -20,6 +20,8 @@ bool converted_plan(Planner *planner, GError **error);
 
 #define SQL(...) sql_format(DIALECT_POSTGRES, __VA_ARGS__)
 #define APPEND(sql, ...) sql_append(sql, DIALECT_POSTGRES, __VA_ARGS__)
+
+enum { NAME_BYTES = 63 };
 
 /* Where a step or a remark belongs. It is named "schema.table.part", without those that are NULL. */
 typedef struct {
@@ -37,6 +39,54 @@ void pg_plan_remark(Planner *planner, RemarkLevel level, Subject subject, const 
 
 /* Notes that the step makes a relation or a type with this name, which the precheck then looks for. */
 Step *pg_step_claims(Step *step, const char *schema, const char *name);
+
+/* Sets an attribute from a pattern. revision/revising.h lists those that let a step be revised. */
+Step *pg_step_note(Step *step, const char *name, const char *pattern, ...);
+
+/* The oids of the server's catalogs, which are the same everywhere */
+#define CLASS_NONE "0"
+#define CLASS_RELATION "1259"
+#define CLASS_SCHEMA "2615"
+
+/* Notes that the step makes the object at an address, such as "VIEW v", and in a catalog. */
+Step *pg_step_makes(Step *step, const char *class, const char *pattern, ...);
+
+/* Notes that the step is the first of those that make an index, or a CHECK. */
+void pg_step_indexes(Step *step, const Table *table, const char *name, bool is_constraint, const char *shape);
+void pg_step_checks(Step *step, const Table *table, const char *name, const char *shape);
+
+/* Statements that complete a table and touch no row, and those that undo them. */
+typedef struct {
+    GString *sql, *removal;
+} Details;
+
+Details pg_details_new(void);
+
+/* `table` is quoted, and may begin with ONLY. */
+void pg_details_add_default(Details details, const char *table, const char *column, const char *sql);
+void pg_details_add_comment(Details details, const char *comment, const char *pattern, ...);
+
+/* Adds them as a step, if there are any, and frees them. */
+void pg_plan_details(Planner *planner, Subject subject, Details details);
+
+/* A default that the target may reject */
+void pg_plan_default(Planner *planner, Subject subject, const char *table, const char *column,
+                     const char *sql);
+
+/* From 18 on, NOT NULL is a constraint. This gives it the name that the server would choose, were there no
+ * other table whose constraint has it. NULL where the server must shorten that. */
+char *pg_not_null_name(const Planner *planner, const char *table, const char *column);
+
+/* These append the parts of a target column's definition, if it has them. */
+void pg_append_not_null(GString *sql, const Column *column);
+void pg_append_generation(GString *sql, const Column *column);
+
+/* The addresses of the objects that the task has made on the target. */
+GHashTable *pg_own_addresses(PgConnection *connection, GError **error);
+
+/* The statements for swap_table and drop_table */
+char *pg_swap_sql(const Table *target);
+char *pg_drop_table_sql(const Table *target);
 
 /* Appends "; COMMENT ON <pattern> IS ...", if there is a comment. */
 void pg_append_comment(GString *sql, const char *comment, const char *pattern, ...);

@@ -12,6 +12,9 @@ Catalog *postgres_read_catalog(PgConnection *connection, TableFilter filter, GEr
  * "already exists" count as success. A target table lists the indexes that will be built. */
 bool postgres_plan(PgConnection *connection, Catalog *catalog, GError **error);
 
+/* Its steps, like some of the plan's, call the routines that the target keeps in _rowlift. */
+bool postgres_plan_revision(PgConnection *connection, Revision *revision, GError **error);
+
 /* The rights to create, the extensions, and the names that are taken. */
 bool postgres_check_plan(PgConnection *connection, const Catalog *catalog, GPtrArray *findings,
                          GError **error);

@@ -2,6 +2,9 @@
  * owner finds them. An epoch is a transaction id, so it never repeats. */
 #include "connector/postgres/target/writer.h"
 
+#include "connector/postgres/target/drop_tables.sql.h"
+#include "connector/postgres/target/object_routines.sql.h"
+#include "connector/postgres/target/table_routines.sql.h"
 #include "connector/postgres/target/tables.sql.h"
 #include "connector/postgres/target/writer_session.sql.h"
 
@@ -58,7 +61,8 @@ static bool start_epoch(PgWriter *writer, int64_t *epoch, GError **error) {
         pg_query(connection, error,
                  "SELECT to_regnamespace('_rowlift') IS NULL, to_regclass('_rowlift.tasks') IS NULL");
     if (!missing || (pg_boolean(missing, 0, 0) && !pg_run(connection, error, "CREATE SCHEMA _rowlift")) ||
-        (pg_boolean(missing, 0, 1) && !pg_run(connection, error, "%s", tables_sql)))
+        (pg_boolean(missing, 0, 1) &&
+         !pg_run(connection, error, "%s%s%s", tables_sql, object_routines_sql, table_routines_sql)))
         return error_context(error, "creating rowlift's tables in the schema _rowlift");
     g_autoptr(PGresult) result =
         pg_query(connection, error,
@@ -90,7 +94,8 @@ bool pg_target_is_claimed(Target *target, bool *claimed, GError **error) {
 
 bool pg_target_join(Target *target, int64_t epoch, GError **error) {
     PgWriter *writer = pg_writer(target);
-    if (!pg_writer_run(writer, error, "%s; SELECT pg_advisory_lock_shared(%D)", writer_session_sql,
+    if (!pg_writer_run(writer, error, "%s; SET rowlift.task = %L; SELECT pg_advisory_lock_shared(%D)",
+                       writer_session_sql, writer->connection->access.task_name,
                        lock_key(writer, LOCK_WRITERS)))
         return false;
     /* Only a superuser, or a role that was granted this setting, may. */
@@ -112,14 +117,15 @@ bool pg_target_forget(Target *target, GError **error) {
     g_autoptr(PGresult) others = pg_writer_query(writer, error,
                                                  "DELETE FROM _rowlift.state WHERE task = %L;"
                                                  "DELETE FROM _rowlift.substitutions WHERE task = %L;"
+                                                 "DELETE FROM _rowlift.objects WHERE task = %L;"
+                                                 "DELETE FROM _rowlift.large_objects WHERE task = %L;"
                                                  "DELETE FROM _rowlift.tasks WHERE name = %L;"
                                                  "SELECT FROM _rowlift.tasks LIMIT 1",
-                                                 task, task, task);
+                                                 task, task, task, task, task);
     if (!others)
         return false;
     if (PQntuples(others) == 0) {
-        if (!pg_writer_run(writer, error,
-                           "DROP TABLE _rowlift.tasks, _rowlift.state, _rowlift.substitutions"))
+        if (!pg_writer_run(writer, error, "%s", drop_tables_sql))
             return false;
         /* The schema stays if it holds more, such as the fence of a task whose source this was. */
         pg_writer_attempt(writer);

@@ -17,3 +17,8 @@ CREATE TABLE _rowlift.substitutions (
     column_name text NOT NULL,
     original bytea NOT NULL
 );
+CREATE TABLE _rowlift.large_objects (
+    task text,
+    object oid,
+    PRIMARY KEY (task, object)
+);

@@ -1,4 +1,4 @@
-/* The PostgreSQL target: its table of functions, and the steps that build a schema. */
+/* The PostgreSQL target: its table of functions. */
 #include "connector/postgres/target/writer.h"
 
 #include "connector/postgres/reader.h"
@@ -8,6 +8,11 @@
 static bool target_plan(Target *target, Catalog *catalog, GError **error) {
     PgWriter *writer = pg_writer(target);
     return pg_writer_flush(writer, error) && postgres_plan(writer->connection, catalog, error);
+}
+
+static bool target_plan_revision(Target *target, Revision *revision, GError **error) {
+    PgWriter *writer = pg_writer(target);
+    return pg_writer_flush(writer, error) && postgres_plan_revision(writer->connection, revision, error);
 }
 
 static bool target_check(Target *target, const Catalog *catalog, GPtrArray *findings, GError **error) {
@@ -37,62 +42,6 @@ static bool target_check(Target *target, const Catalog *catalog, GPtrArray *find
                                      "the target user may not create the tables that hold the task's state"),
                         "GRANT ALL ON %s TO %s;", pg_text(result, 0, 4), pg_text(result, 0, 5));
     return postgres_check_plan(writer->connection, catalog, findings, error);
-}
-
-static bool exists_already(const PgConnection *connection, const char *sql) {
-    /* A relation, another object, a schema, a function, a column */
-    static const char *const duplicates[] = {"42P07", "42710", "42P06", "42723", "42701"};
-    for (size_t i = 0; i < G_N_ELEMENTS(duplicates); i++)
-        if (pg_failed_with(connection, duplicates[i]))
-            return true;
-    /* A second primary key is refused before its name is looked at. */
-    return pg_failed_with(connection, "42P16") && g_str_has_prefix(sql, "ALTER TABLE") &&
-           strstr(sql, "PRIMARY KEY");
-}
-
-static bool run_definition(PgWriter *writer, const char *sql, GError **error) {
-    g_autoptr(GError) cause = NULL;
-    g_hash_table_remove_all(writer->layouts);
-    pg_writer_allow_scans(writer, true);
-    pg_writer_attempt(writer);
-    /* The savepoint goes ahead alone, since a syntax error would stop all that is sent with it. */
-    if (!pg_writer_flush(writer, error))
-        return false;
-    if (pg_writer_settle(writer, pg_writer_run(writer, &cause, "%s", sql)) ||
-        exists_already(writer->connection, sql))
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-}
-
-static bool target_run_step(Target *target, const Step *step, GError **error) {
-    return run_definition(pg_writer(target), step->sql, error);
-}
-
-/* CASCADE would take the tables that inherit from this one, with their rows, so those are cut loose first. */
-static bool target_drop_table(Target *target, const Table *table, GError **error) {
-    PgWriter *writer = pg_writer(target);
-    g_autofree char *name = sql_format(DIALECT_POSTGRES, "%Q", table->schema, table->name);
-    g_autoptr(PGresult) heirs = pg_writer_query(writer, error,
-                                                "SELECT string_agg(format('ALTER TABLE %%s NO INHERIT %%s;', "
-                                                "inhrelid::regclass, inhparent::regclass), '') "
-                                                "FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE "
-                                                "inhparent = to_regclass(%L) AND NOT relispartition",
-                                                name);
-    if (!heirs)
-        return false;
-    g_autofree char *sql =
-        g_strdup_printf("%s DROP TABLE IF EXISTS %s CASCADE", PQgetvalue(heirs, 0, 0), name);
-    return run_definition(writer, sql, error);
-}
-
-static bool target_empty_table(Target *target, const Table *table, GError **error) {
-    PgWriter *writer = pg_writer(target);
-    const PgLayout *layout = pg_writer_layout(writer, table, error);
-    if (!layout)
-        return false;
-    g_autofree char *sql = g_strconcat("TRUNCATE ", layout->relation, NULL);
-    return run_definition(writer, sql, error);
 }
 
 static bool target_has_table(Target *target, const Table *table, bool *exists, GError **error) {
@@ -137,9 +86,12 @@ static void target_free(Target *target) {
 static const TargetFunctions functions = {
     .plan = target_plan,
     .check = target_check,
-    .run_step = target_run_step,
-    .drop_table = target_drop_table,
-    .empty_table = target_empty_table,
+    .run_step = pg_target_run_step,
+    .plan_revision = target_plan_revision,
+    .swap_table = pg_target_swap_table,
+    .carry_loose_data = pg_target_carry_loose_data,
+    .drop_table = pg_target_drop_table,
+    .empty_table = pg_target_empty_table,
     .has_table = target_has_table,
     .write_sequences = target_write_sequences,
     .read_sequences = target_read_sequences,

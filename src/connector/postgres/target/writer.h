@@ -51,6 +51,15 @@ bool pg_refuse_value(const Table *table, const PgLayout *layout, guint place, Va
 bool pg_target_begin(Target *target, GError **error);
 bool pg_target_commit(Target *target, bool durable, GError **error);
 
+/* steps.c */
+bool pg_target_run_step(Target *target, const Step *step, GError **error);
+bool pg_target_swap_table(Target *target, const Table *table, GError **error);
+bool pg_target_drop_table(Target *target, const Table *table, GError **error);
+bool pg_target_empty_table(Target *target, const Table *table, GError **error);
+
+/* large_objects.c */
+bool pg_target_carry_loose_data(Target *target, const Access *access, const Catalog *catalog, GError **error);
+
 /* ownership.c */
 bool pg_target_claim(Target *target, bool force, int64_t *epoch, GError **error);
 bool pg_target_is_claimed(Target *target, bool *claimed, GError **error);

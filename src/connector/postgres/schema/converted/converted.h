@@ -4,8 +4,6 @@
 #include "connector/postgres/schema/planner.h"
 #include "sql/translate.h"
 
-enum { NAME_BYTES = 63 };
-
 typedef struct {
     Planner *planner;
     Translation translation;

@@ -155,6 +155,17 @@ static char *describe_full_text(const Work *work) {
     return SQL("USING gin (%s)", vector);
 }
 
+/* The server names a partition's index after its columns, so there a column's new name is a new shape. */
+static void note_index(const Work *work, Step *step, const char *name, const char *role,
+                       const char *description) {
+    const Table *target = work->table->target;
+    g_autofree char *shape = SQL(target->partition_method == PARTITION_NONE ? "%L %L %s" : "%L %L %L", role,
+                                 work->index->comment, description);
+    pg_step_indexes(step, target, name, g_str_has_prefix(role, "CONSTRAINT"), shape);
+    if (target->partition_method != PARTITION_NONE && NOTE(step, "fragile"))
+        pg_step_note(step, "shape", "%s %s", shape, description);
+}
+
 static Step *plan_build(const Work *work, const char *name, const char *unique, const char *description) {
     const Table *target = work->table->target;
     g_autoptr(GString) sql = g_string_new(NULL);
@@ -163,7 +174,8 @@ static Step *plan_build(const Work *work, const char *name, const char *unique, 
     Step *step = pg_plan_optional(work->conversion->planner, work->is_key ? STAGE_KEY : STAGE_INDEX,
                                   work->subject, "%s", sql->str);
     step->optional = !work->is_key && !work->index->primary;
-    return pg_step_claims(step, target->schema, name);
+    note_index(work, step, name, unique, description);
+    return step;
 }
 
 /* A plain table's index is built beside the others and then adopted. A partitioned table can't adopt one. */
@@ -174,8 +186,7 @@ static void plan_constraint(const Work *work, const char *name, const char *part
                *timing = index->deferrable ? " DEFERRABLE" : "";
     bool adopts = !work->is_key && target->partition_method == PARTITION_NONE;
     g_autofree char *description = SQL("(%s)", parts);
-    if (adopts)
-        plan_build(work, name, "UNIQUE ", description);
+    Step *build = adopts ? plan_build(work, name, "UNIQUE ", description) : NULL;
     g_autofree char *definition = adopts ? SQL("%s USING INDEX %I%s", keyword, name, timing)
                                          : SQL("%s %s%s", keyword, description, timing);
     g_autoptr(GString) sql = g_string_new(NULL);
@@ -185,6 +196,8 @@ static void plan_constraint(const Work *work, const char *name, const char *part
                                   work->subject, "%s", sql->str);
     step->optional = !work->is_key && !index->primary;
     pg_step_claims(step, target->schema, name);
+    g_autofree char *role = g_strconcat("CONSTRAINT ", keyword, timing, NULL);
+    note_index(work, build ? build : step, name, role, description);
 }
 
 static void remark_on_case(const Work *work) {

@@ -110,14 +110,18 @@ static void plan_free_sequence(Conversion *conversion, Sequence *sequence) {
     sequence->target_name = SQL("%Q", schema, name);
 
     g_autoptr(GString) sql = g_string_new(NULL);
-    APPEND(sql, "CREATE SEQUENCE %s%s", sequence->target_name, sequence->cycles ? " CYCLE" : "");
+    APPEND(sql, "SEQUENCE %s %s", sequence->target_name, sequence->cycles ? "CYCLE" : "NO CYCLE");
     append_bound(sql, "START WITH", sequence->start);
-    append_bound(sql, "INCREMENT BY", g_strcmp0(sequence->increment, "0") ? sequence->increment : NULL);
+    append_bound(sql, "INCREMENT BY",
+                 sequence->increment && !g_str_equal(sequence->increment, "0") ? sequence->increment : "1");
     append_bound(sql, "MINVALUE", sequence->minimum);
     append_bound(sql, "MAXVALUE", sequence->maximum);
+    g_autofree char *change = SQL("ALTER %s RESTART", sql->str);
     pg_append_comment(sql, sequence->comment, "SEQUENCE %s", sequence->target_name);
-    pg_step_claims(pg_plan_required(conversion->planner, STAGE_CREATE, subject, "%s", sql->str), schema,
-                   name);
+    Step *step = pg_plan_required(conversion->planner, STAGE_CREATE, subject, "CREATE %s", sql->str);
+    pg_step_makes(pg_step_claims(step, schema, name), CLASS_RELATION, "SEQUENCE %s", sequence->target_name);
+    if (sequence->start && sequence->minimum && sequence->maximum)
+        pg_step_note(step, "alter", "%s", change);
 }
 
 /* An identity column must be an integer and NOT NULL. Any other column takes the counter as its default. */
@@ -152,8 +156,10 @@ static void plan_counter(Conversion *conversion, Sequence *sequence) {
                sequence->target_name);
     }
     Subject subject = table_part(table, "identity", sequence->owner_column);
-    pg_step_claims(pg_plan_required(conversion->planner, STAGE_CREATE, subject, "%s", sql->str),
-                   target->schema, name);
+    Step *step = pg_plan_required(conversion->planner, STAGE_CREATE, subject, "%s", sql->str);
+    pg_step_note(pg_step_claims(step, target->schema, name), "remove",
+                 "ALTER TABLE %s ALTER COLUMN %I DROP %s; DROP SEQUENCE IF EXISTS %s", relation, column->name,
+                 column->identity ? "IDENTITY IF EXISTS" : "DEFAULT", sequence->target_name);
     if (column->identity == IDENTITY_ALWAYS)
         pg_plan_identity_always(conversion->planner, table, column->name);
 }
@@ -188,8 +194,8 @@ static void plan_view(Conversion *conversion, Object *view) {
         APPEND(sql, " WITH %s CHECK OPTION",
                g_ascii_strcasecmp(NOTE(view, "check_option"), "LOCAL") ? "CASCADED" : "LOCAL");
     pg_append_comment(sql, view->comment, "%s %Q", keyword, schema, name);
-    pg_step_claims(pg_plan_optional(planner, STAGE_DEPENDENTS, object_subject(view), "%s", sql->str), schema,
-                   name);
+    Step *step = pg_plan_optional(planner, STAGE_DEPENDENTS, object_subject(view), "%s", sql->str);
+    pg_step_makes(pg_step_claims(step, schema, name), CLASS_RELATION, "%s %Q", keyword, schema, name);
 }
 
 static void plan_objects(Conversion *conversion) {

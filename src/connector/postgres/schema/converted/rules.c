@@ -4,9 +4,11 @@
 /* It comes once the rows are there, so that one which they break is left behind and can't fail the load. */
 static void plan_condition(Conversion *conversion, const Table *table, Subject subject, const char *name,
                            const char *condition, const char *enforcement) {
-    pg_plan_optional(conversion->planner, STAGE_STATISTICS, subject,
-                     "ALTER TABLE %Q ADD CONSTRAINT %I CHECK (%s)%s", table->target->schema,
-                     table->target->name, name, condition, enforcement);
+    Step *step = pg_plan_optional(conversion->planner, STAGE_STATISTICS, subject,
+                                  "ALTER TABLE %Q ADD CONSTRAINT %I CHECK (%s)%s", table->target->schema,
+                                  table->target->name, name, condition, enforcement);
+    g_autofree char *shape = g_strconcat(condition, enforcement, NULL);
+    pg_step_checks(step, table->target, name, shape);
 }
 
 static void plan_check(Conversion *conversion, const Table *table, const Check *check, GHashTable *taken) {

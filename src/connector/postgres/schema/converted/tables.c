@@ -7,13 +7,9 @@ static char *list_columns(const Table *target, bool for_trial) {
     GString *sql = g_string_new(NULL);
     EACH (Column, column, target->columns) {
         bool stand_in = for_trial && column->type.kind == TYPE_ENUM;
-        APPEND(sql, "%s%I %s%s", column_at ? ", " : "", column->name, stand_in ? "text" : column->native_type,
-               column->nullable ? "" : " NOT NULL");
-        if (column->generated)
-            APPEND(sql, " GENERATED ALWAYS AS (%s) %s", column->generated_sql,
-                   column->generated == GENERATED_VIRTUAL ? "VIRTUAL" : "STORED");
-        if (column->default_sql && !for_trial)
-            APPEND(sql, " DEFAULT %s", column->default_sql);
+        APPEND(sql, "%s%I %s", column_at ? ", " : "", column->name, stand_in ? "text" : column->native_type);
+        pg_append_not_null(sql, column);
+        pg_append_generation(sql, column);
     }
     return g_string_free(sql, FALSE);
 }
@@ -100,7 +96,7 @@ static char *translate_default(Conversion *conversion, const Table *table, guint
     return sql;
 }
 
-/* A plain number or text goes into the table's own statement. The others go to `late`, by their place. */
+/* No target rejects a plain number or text. The others go to `late`, by their place. */
 static void translate_defaults(Conversion *conversion, const Table *table, GPtrArray *late) {
     EACH (Column, column, table->columns) {
         bool is_literal = false;
@@ -150,11 +146,30 @@ static void plan_partitions(Conversion *conversion, const Table *table, const GP
                                       "CREATE TABLE %Q PARTITION OF %Q %s", target->schema, name,
                                       target->schema, target->name, (char *)partitions->pdata[i + 1]);
         pg_step_claims(step, target->schema, name);
+        /* The server names a partition's indexes after it, so it keeps its name or is made anew. */
+        pg_step_note(step, "shape", "%L %L", name, (char *)partitions->pdata[i + 1]);
     }
+}
+
+static void plan_details(Planner *planner, const Table *table, const char *name) {
+    Details details = pg_details_new();
+    pg_details_add_comment(details, table->comment, "TABLE %s", name);
+    EACH (Column, column, table->target->columns) {
+        if (column->default_sql)
+            pg_details_add_default(details, name, column->name, column->default_sql);
+        pg_details_add_comment(details, table_column(table, column_at)->comment, "COLUMN %s.%I", name,
+                               column->name);
+    }
+    pg_plan_details(planner, table_part(table, "settings of", NULL), details);
 }
 
 bool converted_plan_table(Conversion *conversion, Table *table, GError **error) {
     const Table *target = table->target;
+    EACH (Column, column, target->columns) {
+        g_autofree char *name =
+            column->nullable ? NULL : pg_not_null_name(conversion->planner, target->name, column->name);
+        attribute_set(&column->attributes, "not_null", name);
+    }
     EACH (Column, column, table->columns)
         if (column->generated && !plan_generated(conversion, table, column_at, error))
             return false;
@@ -168,17 +183,15 @@ bool converted_plan_table(Conversion *conversion, Table *table, GError **error) 
 
     g_autofree char *name = SQL("%Q", target->schema, target->name);
     g_autofree char *columns = list_columns(target, false);
-    pg_append_comment(rest, table->comment, "TABLE %s", name);
-    EACH (Column, column, table->columns)
-        pg_append_comment(rest, column->comment, "COLUMN %s.%I", name, table_column(target, column_at)->name);
-    pg_step_claims(pg_plan_required(conversion->planner, STAGE_CREATE, table_part(table, "table", NULL),
-                                    "CREATE TABLE %s (%s)%s", name, columns, rest->str),
-                   target->schema, target->name);
+    Step *step = pg_plan_required(conversion->planner, STAGE_CREATE, table_part(table, "table", NULL),
+                                  "CREATE TABLE %s (%s)%s", name, columns, rest->str);
+    pg_step_note(pg_step_claims(step, target->schema, target->name), "shape", "%s", rest->str);
+    attribute_set(&step->attributes, "fragile", "true");
+    plan_details(conversion->planner, table, name);
     plan_partitions(conversion, table, partitions);
     EACH (Column, column, table->columns)
         if (defaults->pdata[column_at])
-            pg_plan_optional(conversion->planner, STAGE_CREATE, table_part(table, "default", column->name),
-                             "ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s", name,
-                             table_column(target, column_at)->name, (char *)defaults->pdata[column_at]);
+            pg_plan_default(conversion->planner, table_part(table, "default", column->name), name,
+                            table_column(target, column_at)->name, defaults->pdata[column_at]);
     return true;
 }

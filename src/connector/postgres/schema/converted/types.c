@@ -90,7 +90,7 @@ static void append_labels(GString *sql, const Type *type) {
         APPEND(sql, "%s%L", label_at || !has_empty ? ", " : "", label);
 }
 
-static char *plan_enum(Conversion *conversion, const Table *table, const Column *column) {
+static char *plan_enum(Conversion *conversion, const Table *table, const Column *column, Column *target) {
     const char *schema = table->target->schema;
     g_autofree char *name = converted_helper_name(conversion, table, column->name, "enum");
     g_autoptr(GString) labels = g_string_new(NULL);
@@ -98,7 +98,12 @@ static char *plan_enum(Conversion *conversion, const Table *table, const Column 
     Step *step = pg_plan_required(conversion->planner, STAGE_CREATE, table_part(table, "type", column->name),
                                   "CREATE TYPE %Q AS ENUM (%s)", schema, name, labels->str);
     pg_step_claims(step, schema, name);
-    return SQL("%Q", schema, name);
+    char *type = SQL("%Q", schema, name);
+    pg_step_note(step, "shape", "%I", target->name);
+    pg_step_note(step, "noun", "TYPE");
+    pg_step_note(step, "remove", "SELECT _rowlift.discard('pg_type'::regclass, to_regtype(%L))", type);
+    attribute_set(&target->attributes, "own_type", "true");
+    return type;
 }
 
 char *converted_label_check(const Column *source, const Column *target) {
@@ -117,7 +122,7 @@ static void choose_type(Conversion *conversion, const Table *table, const Column
     Subject subject = table_part(table, "column", column->name);
     bool too_fine = clock_pattern(type->kind) && type->scale > MAX_FRACTION;
     if (type->kind == TYPE_ENUM && can_be_enum(conversion, table, column))
-        target->native_type = plan_enum(conversion, table, column);
+        target->native_type = plan_enum(conversion, table, column, target);
     else
         target->native_type = too_fine ? g_strdup("text") : built_in_type(type);
     target->limits = pg_default_limits(too_fine ? TYPE_TEXT : type->kind);

@@ -15,17 +15,32 @@ static bool owns_something(const Catalog *catalog, const char *role) {
     return false;
 }
 
+/* Roles belong to the whole server, so one goes only if nothing is tied to it. */
+static void note_role_removal(Step *step, const char *role) {
+    g_autofree char *ties =
+        SQL("SELECT FROM pg_auth_members WHERE %L IN (pg_get_userbyid(roleid), pg_get_userbyid(member)) "
+            "AND pg_get_userbyid(member) <> current_user",
+            role);
+    g_autofree char *drop = SQL("DROP ROLE %I", role), *removal = pg_unless_exists(ties, drop);
+    pg_step_note(step, "remove", "SELECT _rowlift.undo(%L, %L)", NOTE(step, "address"), removal);
+}
+
 static void plan_role(Planner *planner, const Role *role) {
     Subject subject = {NULL, "role", NULL, role->name};
     const char *powers = NOTE(role, "powers");
     g_autoptr(GString) sql = g_string_new(NULL);
-    APPEND(sql, "CREATE ROLE %I %s %s %s", role->name, role->can_log_in ? "LOGIN" : "NOLOGIN",
-           NOTE(role, "options"), powers && planner->superuser ? powers : "");
-    pg_append_comment(sql, NOTE(role, "comment"), "ROLE %I", role->name);
+    APPEND(sql, "ROLE %I %s %s %s", role->name, role->can_log_in ? "LOGIN" : "NOLOGIN", NOTE(role, "options"),
+           powers && planner->superuser ? powers : "");
     /* Only a member of a role can hand objects to it. */
     if (!planner->superuser && owns_something(planner->catalog, role->name))
         APPEND(sql, "; GRANT %I TO %I", role->name, planner->user);
-    pg_plan_optional(planner, STAGE_CREATE, subject, "%s", sql->str);
+    g_autofree char *change = SQL(
+        "ALTER ROLE %I INHERIT CONNECTION LIMIT -1 VALID UNTIL 'infinity'%s; ALTER %s", role->name,
+        planner->superuser ? " NOSUPERUSER NOCREATEDB NOCREATEROLE NOREPLICATION NOBYPASSRLS" : "", sql->str);
+    pg_append_comment(sql, NOTE(role, "comment"), "ROLE %I", role->name);
+    Step *step = pg_plan_optional(planner, STAGE_CREATE, subject, "CREATE %s", sql->str);
+    pg_step_note(pg_step_makes(step, CLASS_NONE, "ROLE %I", role->name), "alter", "%s", change);
+    note_role_removal(step, role->name);
     if (powers && !planner->superuser)
         pg_plan_remark(planner, REMARK_CHANGED, subject, NULL,
                        "it lacks %s, as the target's user is no superuser", powers);
@@ -50,9 +65,15 @@ static void plan_membership(Planner *planner, const Role *member, const json_t *
     g_autofree char *evidence =
         SQL("SELECT FROM pg_auth_members WHERE pg_get_userbyid(roleid) = %L AND pg_get_userbyid(member) = %L",
             role, member->name);
+    g_autofree char *revocation = SQL("REVOKE %I FROM %I", role, member->name);
+    APPEND(grant, "; PERFORM _rowlift.note_made(%L, 0, false)", revocation);
     g_autofree char *sql = pg_unless_exists(evidence, grant->str);
     g_autofree char *label = g_strdup_printf("%s in %s", member->name, role);
-    pg_plan_optional(planner, STAGE_CREATE, (Subject){NULL, "membership", NULL, label}, "%s", sql);
+    Step *step =
+        pg_plan_optional(planner, STAGE_CREATE, (Subject){NULL, "membership", NULL, label}, "%s", sql);
+    pg_step_note(step, "remove", "SELECT _rowlift.undo(%L, %L)", revocation, revocation);
+    attribute_set(&step->attributes, "role", role);
+    attribute_set(&step->attributes, "member", member->name);
 }
 
 void native_plan_roles(Planner *planner) {

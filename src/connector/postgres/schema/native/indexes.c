@@ -35,6 +35,29 @@ static void append_details(GString *sql, const Table *relation, const Index *ind
     pg_append_comment(sql, NOTE(index, "constraint_comment"), "CONSTRAINT %I ON %s", index->name, table);
 }
 
+static void note_index(Step *step, const Table *root, const Table *relation, const Index *index,
+                       const Parent *parent) {
+    const char *constraint = NOTE(index, "constraint");
+    g_autofree char *shape =
+        SQL("%s %d %d %d %L %L %L %L %L %L %L %L %L",
+            index->definition && constraint && *constraint == 'x' ? index->definition : NOTE(index, "body"),
+            index->unique, index->primary, index->deferrable, constraint, NOTE(index, "initially_deferred"),
+            NOTE(index, "incomplete_unique"), NOTE(index, "statistics"), NOTE(index, "clustered"),
+            index->comment, NOTE(index, "constraint_comment"), NOTE(index, "parent"),
+            relation == root ? NULL : NOTE(relation, "oid"));
+    pg_step_indexes(step, relation, index->name, constraint != NULL, shape);
+    if (relation->partition_method != PARTITION_NONE)
+        attribute_set(&step->attributes, "id", NOTE(index, "oid"));
+    if (!parent)
+        return;
+    g_autofree char *table = SQL("%Q", relation->schema, relation->name);
+    attribute_set(&step->attributes, "within", NOTE(index, "parent"));
+    attribute_set(&step->attributes, "remove", NULL);
+    pg_step_note(step, "prelude",
+                 "SELECT _rowlift.name_index(_rowlift.relation(%L::name, %L), %L::regclass, %L)",
+                 parent->schema, parent->name, table, index->name);
+}
+
 static void plan_index(Planner *planner, const Table *root, const Table *relation, const Index *index,
                        const Parent *parent, bool is_key) {
     const char *constraint = NOTE(index, "constraint");
@@ -57,7 +80,9 @@ static void plan_index(Planner *planner, const Table *root, const Table *relatio
             ? pg_plan_optional(planner, is_key ? STAGE_KEY : STAGE_STATISTICS, subject, "%s", completion->str)
             : NULL,
     };
-    pg_step_claims(steps[0] ? steps[0] : steps[1], relation->schema, index->name);
+    note_index(steps[0] ? steps[0] : steps[1], root, relation, index, parent);
+    if (steps[1])
+        pg_step_claims(steps[1], relation->schema, index->name);
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         if (steps[i] && (is_key || (index->primary && index->method == INDEX_BTREE)))
             steps[i]->optional = false;
@@ -81,8 +106,10 @@ void native_plan_indexes(Native *native, const Table *root) {
     EACH (Table, relation, family)
         EACH (Index, index, relation->indexes)
             if (NOTE(index, "replica_identity"))
-                pg_plan_optional(native->planner, STAGE_STATISTICS,
-                                 relation_part(root, relation, "replica identity", NULL),
-                                 "ALTER TABLE %Q REPLICA IDENTITY USING INDEX %I", relation->schema,
-                                 relation->name, index->name);
+                pg_step_note(pg_plan_optional(native->planner, STAGE_STATISTICS,
+                                              relation_part(root, relation, "replica identity", NULL),
+                                              "ALTER TABLE %Q REPLICA IDENTITY USING INDEX %I",
+                                              relation->schema, relation->name, index->name),
+                             "remove", "ALTER TABLE %Q REPLICA IDENTITY DEFAULT", relation->schema,
+                             relation->name);
 }

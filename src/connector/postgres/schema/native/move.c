@@ -54,6 +54,12 @@ static void move_text(char **sql, const char *schema) {
     *sql = old ? rewrite(old, schema) : NULL;
 }
 
+static void move_note(Attributes **attributes, const char *name, const char *schema) {
+    const char *sql = attribute_get(*attributes, name);
+    g_autofree char *moved = sql ? rewrite(sql, schema) : NULL;
+    attribute_set(attributes, name, moved);
+}
+
 /* Where the source has a schema of that name too, the two stay apart. */
 static bool should_move(const Planner *planner) {
     bool has_public = false;
@@ -75,14 +81,20 @@ void native_move_default_schema(Planner *planner) {
     EACH (Step, step, catalog->steps) {
         move_text(&step->sql, schema);
         move_text(&step->undo_sql, schema);
+        static const char *const notes[] = {"address", "alter", "prelude", "remove", "shape"};
+        for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+            move_note(&step->attributes, notes[i], schema);
         if (g_strcmp0(NOTE(step, "schema"), "public") == 0)
             attribute_set(&step->attributes, "schema", schema);
     }
     EACH (Sequence, sequence, catalog->sequences)
         move_text(&sequence->target_name, schema);
     EACH (Table, table, catalog->tables) {
-        EACH (Column, column, table->target->columns)
+        EACH (Column, column, table->target->columns) {
             move_text(&column->native_type, schema);
+            move_text(&column->generated_sql, schema);
+            move_note(&column->attributes, "collate", schema);
+        }
         if (g_str_equal(table->schema, "public")) {
             g_free(table->target->schema);
             table->target->schema = g_strdup(schema);

@@ -31,7 +31,7 @@ void native_plan_indexes(Native *native, const Table *root);
 
 /* Appends the options of CREATE SEQUENCE, but for its type. */
 void native_append_sequence_options(GString *sql, const Sequence *sequence);
-void native_plan_sequence(Native *native, const Table *root, const Sequence *sequence);
+void native_append_sequence(GString *sql, const Planner *planner, const Sequence *sequence);
 
 void native_plan_roles(Planner *planner);
 

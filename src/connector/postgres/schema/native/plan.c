@@ -25,12 +25,16 @@ static Stage stage_of(const Native *native, const Object *object) {
     return NOTE(object, "late") || NOTE(object, "relation") ? STAGE_DEPENDENTS : STAGE_CREATE;
 }
 
+/* STAGE_DEPENDENTS is repeated after each revision, so it fills only a view that is empty. */
 static void plan_refresh(Planner *planner, Stage stage, Subject subject) {
-    pg_plan_optional(
-        planner, stage, subject,
+    g_autofree char *view = SQL("%Q", subject.schema, subject.part);
+    g_autofree char *refresh = SQL(
         "SET LOCAL search_path = pg_catalog, %I, %I; SET LOCAL row_security = on;"
-        "REFRESH MATERIALIZED VIEW %Q; SET LOCAL row_security = off; SET LOCAL search_path = ''; ANALYZE %Q",
-        subject.schema, planner->default_schema, subject.schema, subject.part, subject.schema, subject.part);
+        "REFRESH MATERIALIZED VIEW %s; SET LOCAL row_security = off; SET LOCAL search_path = ''; ANALYZE %s",
+        subject.schema, planner->default_schema, view, view);
+    g_autofree char *evidence = SQL("SELECT FROM pg_class WHERE oid = %L::regclass AND relispopulated", view);
+    g_autofree char *first = stage == STAGE_DEPENDENTS ? pg_unless_exists(evidence, refresh) : NULL;
+    pg_plan_optional(planner, stage, subject, "%s", first ? first : refresh);
 }
 
 /* rowlift's sessions have no search path, and a function that an index or a column calls may need one. */
@@ -50,6 +54,28 @@ static void allow_repeat(GString *sql) {
 /* A role that the target has already keeps its server-wide settings. */
 static bool is_settled(const Planner *planner, const Object *object) {
     return NOTE(object, "everywhere") && g_hash_table_contains(planner->roles, NOTE(object, "role"));
+}
+
+static void note_revision(Step *step, const Object *object) {
+    const char *address = NOTE(object, "address"), *id = NOTE(object, "id"), *definition = object->definition;
+    if (is_kind(object, "schema")) {
+        pg_step_note(step, "remove", "COMMENT ON %s IS NULL", address);
+    } else if (is_kind(object, "user mapping")) {
+        const char *options = strstr(definition, " OPTIONS (");
+        g_autofree char *creation =
+            g_strndup(definition, options ? (gsize)(options - definition) : strlen(definition));
+        g_autofree char *removal = g_strconcat("DROP", creation + strlen("CREATE"), NULL);
+        pg_step_makes(step, CLASS_NONE, "%s", address);
+        pg_step_note(step, "remove", "SELECT _rowlift.undo(%L, %L)", address, removal);
+    } else {
+        g_autofree char *class = g_strndup(id, strcspn(id, ":"));
+        pg_step_makes(step, class, "%s", address);
+    }
+    if (is_kind(object, "extension"))
+        pg_step_note(step, "alter", "ALTER %s SET%s", address, g_strrstr(definition, " SCHEMA "));
+    /* What the source could replace in place, the target can too. */
+    if (is_kind(object, "function") || is_kind(object, "procedure"))
+        pg_step_note(step, "signature", "%s %L", id, NOTE(object, "security_definer"));
 }
 
 static void plan_object(Native *native, const Object *object) {
@@ -82,6 +108,8 @@ static void plan_object(Native *native, const Object *object) {
 
     Step *step = pg_plan_optional(planner, stage_of(native, object), subject, "%s", sql->str);
     step->undo_sql = g_strdup(NOTE(object, "undo"));
+    if (step->stage <= STAGE_DEPENDENTS)
+        note_revision(step, object);
     if (NOTE(object, "oid") || is_kind(object, "index") || is_kind(object, "type") ||
         is_kind(object, "domain"))
         pg_step_claims(step, object->schema, object->name);
@@ -101,16 +129,29 @@ void native_append_sequence_options(GString *sql, const Sequence *sequence) {
            sequence->cycles ? " CYCLE" : "");
 }
 
-void native_plan_sequence(Native *native, const Table *root, const Sequence *sequence) {
-    g_autoptr(GString) sql = g_string_new(NULL);
-    bool unlogged = NOTE(sequence, "unlogged") && native->planner->version >= 15;
+void native_append_sequence(GString *sql, const Planner *planner, const Sequence *sequence) {
+    bool unlogged = NOTE(sequence, "unlogged") && planner->version >= 15;
     APPEND(sql, "CREATE %sSEQUENCE %s AS %s", unlogged ? "UNLOGGED " : "", sequence->target_name,
            NOTE(sequence, "type"));
     native_append_sequence_options(sql, sequence);
-    pg_append_comment(sql, sequence->comment, "SEQUENCE %s", sequence->target_name);
-    Subject subject = {root, "sequence", sequence->schema, sequence->name};
-    pg_step_claims(pg_plan_required(native->planner, STAGE_CREATE, subject, "%s", sql->str), sequence->schema,
-                   sequence->name);
+}
+
+static void plan_free_sequence(Planner *planner, const Sequence *sequence) {
+    const char *name = sequence->target_name;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    native_append_sequence(sql, planner, sequence);
+    pg_append_comment(sql, sequence->comment, "SEQUENCE %s", name);
+    Subject subject = {NULL, "sequence", sequence->schema, sequence->name};
+    Step *step = pg_plan_required(planner, STAGE_CREATE, subject, "%s", sql->str);
+    pg_step_makes(pg_step_claims(step, sequence->schema, sequence->name), CLASS_RELATION, "SEQUENCE %s",
+                  name);
+
+    APPEND(g_string_truncate(sql, 0), "ALTER SEQUENCE %s AS %s", name, NOTE(sequence, "type"));
+    native_append_sequence_options(sql, sequence);
+    g_string_append(sql, sequence->cycles ? " RESTART" : " NO CYCLE RESTART");
+    if (planner->version >= 15)
+        APPEND(sql, "; ALTER SEQUENCE %s SET %sLOGGED", name, NOTE(sequence, "unlogged") ? "UN" : "");
+    pg_step_note(step, "alter", "%s", sql->str);
 }
 
 /* One that others use too gets its column only at cutover, so that it survives if that table is built again.
@@ -124,12 +165,13 @@ static void plan_sequences(Native *native) {
             g_hash_table_insert(native->sequences, g_strconcat(oid, ":", column, NULL), sequence);
             continue;
         }
-        native_plan_sequence(native, NULL, sequence);
+        plan_free_sequence(native->planner, sequence);
         if (relation)
             pg_plan_optional(native->planner, STAGE_FINISH,
                              (Subject){NULL, "sequence", sequence->schema, sequence->name},
                              "ALTER SEQUENCE %s OWNED BY %Q.%I", sequence->target_name, relation->schema,
-                             relation->name, column);
+                             relation->name, column)
+                ->undo_sql = SQL("ALTER SEQUENCE IF EXISTS %s OWNED BY NONE", sequence->target_name);
     }
 }
 
@@ -250,6 +292,11 @@ bool native_plan(Planner *planner, GError **error) {
         if (!native_add_target(&native, table, error))
             return false;
     }
+    /* Large objects are carried, though by no step. */
+    GPtrArray *remarks = planner->catalog->remarks;
+    for (guint i = remarks->len; i-- > 0;)
+        if (g_str_equal(((Remark *)remarks->pdata[i])->kind, "large objects"))
+            g_ptr_array_remove_index(remarks, i);
     native_plan_roles(planner);
     plan_structure(&native);
     plan_access(&native);

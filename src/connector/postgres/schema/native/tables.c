@@ -10,6 +10,38 @@ static Generated generated_on_target(const Planner *planner, const Column *colum
                                                                            : column->generated;
 }
 
+/* NULL if the column has the default collation on the target. */
+static char *collate_clause(const Planner *planner, const Column *column) {
+    const char *schema = NOTE(column, "collation_schema");
+    if (!column->collation || column->type_override ||
+        (g_str_equal(schema, "pg_catalog") && !g_hash_table_contains(planner->collations, column->collation)))
+        return NULL;
+    return SQL("COLLATE %Q", schema, column->collation);
+}
+
+/* From an older source, a partition's constraint is named as if it had been made as a partition. */
+static char *not_null_name(const Planner *planner, const Table *root, const Table *relation,
+                           const Column *column) {
+    if (column->nullable || planner->version < 18)
+        return NULL;
+    if (NOTE(column, "not_null_name"))
+        return g_strdup(NOTE(column, "not_null_name"));
+    return pg_not_null_name(planner, (planner->catalog->version >= 180000 ? relation : root)->name,
+                            column->name);
+}
+
+static void note_definition(Planner *planner, const Table *table, const Column *column, Column *target) {
+    g_autofree char *collate = collate_clause(planner, column),
+                    *name = not_null_name(planner, table, table, column);
+    attribute_set(&target->attributes, "collate", collate);
+    attribute_set(&target->attributes, "not_null", name);
+    target->generated_sql = target->generated ? g_strdup(column->generated_sql) : NULL;
+    if (column->collation && !column->type_override && !collate)
+        pg_plan_remark(planner, REMARK_LEFT_BEHIND, relation_part(NULL, table, "collation", column->name),
+                       NULL, "the target lacks \"%s\", so the column has the default collation",
+                       column->collation);
+}
+
 bool native_add_target(Native *native, Table *table, GError **error) {
     Planner *planner = native->planner;
     Table *target = table_add_target(table, table->schema, table->name);
@@ -21,6 +53,7 @@ bool native_add_target(Native *native, Table *table, GError **error) {
         copy->ignores_case = column->ignores_case;
         copy->identity = column->identity;
         copy->generated = generated_on_target(planner, column);
+        note_definition(planner, table, column, copy);
         if (column->type_override && !pg_apply_type_override(planner, column, copy, error))
             return false;
         Subject subject = relation_part(table, table, "generated column", column->name);
@@ -107,25 +140,14 @@ typedef struct {
     const Table *root, *relation;
     const Ancestry *ancestry;
     const char *name; /* Quoted, with its schema */
+    const char *only; /* The same, after ONLY */
     GString *columns; /* What goes between the parentheses */
-    GString *rest;    /* The statements that complete the table */
+    GString *rest;    /* The statements that must follow at once */
+    Details details;
 } Creation;
 
 static const Column *target_column(const Creation *creation, const Column *column) {
     return table_column(creation->root->target, (guint)table_find_column(creation->root, column->name));
-}
-
-static void append_collation(Creation *creation, const Column *column) {
-    Planner *planner = creation->native->planner;
-    const char *schema = NOTE(column, "collation_schema");
-    if (!column->collation || column->type_override)
-        return;
-    if (!g_str_equal(schema, "pg_catalog") || g_hash_table_contains(planner->collations, column->collation))
-        APPEND(creation->columns, " COLLATE %Q", schema, column->collation);
-    else if (creation->relation == creation->root)
-        pg_plan_remark(planner, REMARK_LEFT_BEHIND,
-                       relation_part(NULL, creation->root, "collation", column->name), NULL,
-                       "the target lacks \"%s\", so the column has the default collation", column->collation);
 }
 
 static void add_not_null(Creation *creation, const Column *column, bool declared, Bequest bequest) {
@@ -134,10 +156,12 @@ static void add_not_null(Creation *creation, const Column *column, bool declared
     if (column->nullable ||
         (bequest.not_null && (NOTE(column, "not_null_inherited") || (!name && !declared))))
         return;
+    g_autofree char *usual_name =
+        not_null_name(creation->native->planner, creation->root, creation->relation, column);
     if (name)
         APPEND(creation->columns, ", CONSTRAINT %I NOT NULL %I%s", name, column->name, scope);
     else if (declared)
-        g_string_append(creation->columns, " NOT NULL");
+        APPEND(creation->columns, usual_name ? " CONSTRAINT %I NOT NULL" : " NOT NULL", usual_name);
     else
         APPEND(creation->rest, "; ALTER TABLE %s ALTER COLUMN %I SET NOT NULL", creation->name, column->name);
 }
@@ -148,14 +172,15 @@ static void declare_column(Creation *creation, const Column *column) {
     bool declared = !creation->ancestry->by_clause || !NOTE(column, "inherited");
     if (declared) {
         APPEND(creation->columns, ", %I %s", column->name, target->native_type);
-        append_collation(creation, column);
+        if (NOTE(target, "collate"))
+            APPEND(creation->columns, " %s", NOTE(target, "collate"));
     }
     if (declared && target->generated && column->generated && !bequest.generated)
         APPEND(creation->columns, " GENERATED ALWAYS AS (%s) %s", column->generated_sql,
                target->generated == GENERATED_VIRTUAL ? "VIRTUAL" : "STORED");
     add_not_null(creation, column, declared, bequest);
     if (bequest.has_default && !default_of(column))
-        APPEND(creation->rest, "; ALTER TABLE ONLY %s ALTER COLUMN %I DROP DEFAULT", creation->name,
+        APPEND(creation->details.sql, "; ALTER TABLE ONLY %s ALTER COLUMN %I DROP DEFAULT", creation->name,
                column->name);
 }
 
@@ -173,38 +198,54 @@ static bool has_simple_default(const Native *native, const Table *relation, cons
            g_str_equal(sql, "now()");
 }
 
-static void add_sequence(Creation *creation, const Column *column) {
+static void plan_own_sequence(const Creation *creation, const Column *column) {
+    Planner *planner = creation->native->planner;
     g_autofree char *key = g_strconcat(NOTE(creation->relation, "oid"), ":", column->name, NULL);
     const Sequence *sequence = g_hash_table_lookup(creation->native->sequences, key);
     if (!sequence)
         return;
-    if (!NOTE(sequence, "identity")) {
-        native_plan_sequence(creation->native, creation->root, sequence);
-        APPEND(creation->rest, "; ALTER SEQUENCE %s OWNED BY %s.%I", sequence->target_name, creation->name,
-               column->name);
-        return;
+    const char *name = sequence->target_name;
+    g_autofree char *alter = SQL("ALTER COLUMN %I", column->name);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_autoptr(GString) removal = g_string_new(NULL);
+    if (NOTE(sequence, "identity")) {
+        APPEND(sql, "ALTER TABLE %s %s ADD GENERATED BY DEFAULT AS IDENTITY (SEQUENCE NAME %s",
+               creation->name, alter, name);
+        native_append_sequence_options(sql, sequence);
+        g_string_append_c(sql, ')');
+        APPEND(removal, "ALTER TABLE %s %s DROP IDENTITY IF EXISTS", creation->name, alter);
+    } else {
+        native_append_sequence(sql, planner, sequence);
+        APPEND(sql, " OWNED BY %s.%I", creation->name, column->name);
+        if (NOTE(column, "serial_default") &&
+            has_simple_default(creation->native, creation->relation, column))
+            pg_details_add_default((Details){sql, removal}, creation->only, column->name, default_of(column));
+        APPEND(removal, "; DROP SEQUENCE IF EXISTS %s", name);
     }
-    APPEND(creation->rest,
-           "; ALTER TABLE %s ALTER COLUMN %I ADD GENERATED BY DEFAULT AS IDENTITY (SEQUENCE NAME %s",
-           creation->name, column->name, sequence->target_name);
-    native_append_sequence_options(creation->rest, sequence);
-    g_string_append_c(creation->rest, ')');
-    pg_append_comment(creation->rest, sequence->comment, "SEQUENCE %s", sequence->target_name);
+    pg_append_comment(sql, sequence->comment, "SEQUENCE %s", name);
+    Step *step = pg_plan_required(planner, STAGE_CREATE,
+                                  (Subject){creation->root, "sequence", sequence->schema, sequence->name},
+                                  "%s", sql->str);
+    pg_step_note(pg_step_claims(step, sequence->schema, sequence->name), "remove", "%s", removal->str);
     if (column->identity == IDENTITY_ALWAYS && creation->relation == creation->root)
-        pg_plan_identity_always(creation->native->planner, creation->root, column->name);
+        pg_plan_identity_always(planner, creation->root, column->name);
 }
 
 static void complete_column(Creation *creation, const Column *column) {
-    add_sequence(creation, column);
-    g_autofree char *set = SQL("; ALTER TABLE ONLY %s ALTER COLUMN %I SET", creation->name, column->name);
-    if (has_simple_default(creation->native, creation->relation, column))
-        APPEND(creation->rest, "%s DEFAULT %s", set, default_of(column));
-    if (NOTE(column, "storage") && !column->type_override)
-        APPEND(creation->rest, "%s STORAGE %s", set, NOTE(column, "storage"));
-    if (NOTE(column, "statistics"))
-        APPEND(creation->rest, "%s STATISTICS %s", set, NOTE(column, "statistics"));
-
-    pg_append_comment(creation->rest, column->comment, "COLUMN %s.%I", creation->name, column->name);
+    Details details = creation->details;
+    g_autofree char *set = SQL("; ALTER TABLE %s ALTER COLUMN %I SET", creation->only, column->name);
+    if (!NOTE(column, "serial_default") && has_simple_default(creation->native, creation->relation, column))
+        pg_details_add_default(details, creation->only, column->name, default_of(column));
+    if (NOTE(column, "storage") && !column->type_override) {
+        APPEND(details.sql, "%s STORAGE %s", set, NOTE(column, "storage"));
+        APPEND(details.removal, "; SELECT _rowlift.reset_storage(%L::regclass, %L)", creation->name,
+               column->name);
+    }
+    if (NOTE(column, "statistics")) {
+        APPEND(details.sql, "%s STATISTICS %s", set, NOTE(column, "statistics"));
+        APPEND(details.removal, "%s STATISTICS -1", set);
+    }
+    pg_details_add_comment(details, column->comment, "COLUMN %s.%I", creation->name, column->name);
 }
 
 /* Tables */
@@ -238,47 +279,101 @@ static void join_parents(Creation *creation, GString *sql) {
 
     const char *oid = NOTE(creation->relation, "partition_of");
     const Table *parent = oid ? g_hash_table_lookup(creation->native->relations, oid) : NULL;
-    if (parent)
-        APPEND(creation->rest, "; ALTER TABLE %Q ATTACH PARTITION %s %s", parent->schema, parent->name,
-               creation->name, NOTE(creation->relation, "bound"));
+    if (!parent)
+        return;
+    g_autofree char *parent_name = SQL("%Q", parent->schema, parent->name);
+    if (parent->checks->len)
+        APPEND(creation->rest, "; SELECT _rowlift.pass_checks(%L::regclass, %L::regclass)", parent_name,
+               creation->name);
+    APPEND(creation->rest, "; ALTER TABLE %s ATTACH PARTITION %s %s", parent_name, creation->name,
+           NOTE(creation->relation, "bound"));
 }
 
 static void complete_table(Creation *creation) {
-    const Table *relation = creation->relation;
+    Planner *planner = creation->native->planner;
+    const Table *root = creation->root, *relation = creation->relation;
     const char *identity = NOTE(relation, "replica_identity");
-    if (NOTE(relation, "of_type"))
-        APPEND(creation->rest, "; ALTER TABLE %s OF %s", creation->name, NOTE(relation, "of_type"));
-    if (strchr("fn", *identity) && !NOTE(relation, "foreign"))
-        APPEND(creation->rest, "; ALTER TABLE %s REPLICA IDENTITY %s", creation->name,
+    Details details = creation->details;
+    if (strchr("fn", *identity) && !NOTE(relation, "foreign")) {
+        APPEND(details.sql, "; ALTER TABLE %s REPLICA IDENTITY %s", creation->name,
                *identity == 'f' ? "FULL" : "NOTHING");
+        APPEND(details.removal, "; ALTER TABLE %s REPLICA IDENTITY DEFAULT", creation->name);
+    }
+    pg_details_add_comment(details, relation->comment, "TABLE %s", creation->name);
+    pg_plan_details(planner, relation_part(root, relation, "settings of", NULL), details);
+    EACH (Column, column, relation->columns)
+        plan_own_sequence(creation, column);
+    if (!NOTE(relation, "row_security"))
+        return;
     /* Until cutover the writer owns the table, so this hides rows only from others. */
-    if (NOTE(relation, "row_security"))
-        APPEND(creation->rest, "; ALTER TABLE %s ENABLE ROW LEVEL SECURITY", creation->name);
-    pg_append_comment(creation->rest, relation->comment, "TABLE %s", creation->name);
+    const char *pattern = "ALTER TABLE %s %s ROW LEVEL SECURITY";
+    Step *step = pg_plan_required(planner, STAGE_CREATE, relation_part(root, relation, "row security", NULL),
+                                  pattern, creation->name, "ENABLE");
+    pg_step_note(step, "remove", pattern, creation->name, "DISABLE");
+    pg_step_note(step, "shape", "%s", relation == root ? "" : NOTE(relation, "oid"));
+}
+
+/* `alter` is the statement up to SET, and `options` a list of name = 'value'. */
+static void plan_options(Planner *planner, Subject subject, const char *alter, const char *options) {
+    g_autoptr(GRegex) values = g_regex_new(" = E?'([^']|'')*'", 0, 0, NULL);
+    g_autofree char *names = g_regex_replace_literal(values, options, -1, 0, "", 0, NULL);
+    pg_step_note(pg_plan_optional(planner, STAGE_CREATE, subject, "%s SET (%s)", alter, options), "remove",
+                 "%s RESET (%s)", alter, names);
 }
 
 /* What an older or a differently built server may lack. */
 static void plan_storage(const Creation *creation) {
     Planner *planner = creation->native->planner;
     const Table *root = creation->root, *relation = creation->relation;
+    g_autofree char *alter_table = SQL("ALTER TABLE %s", creation->only);
     if (NOTE(relation, "options"))
-        pg_plan_optional(planner, STAGE_CREATE, relation_part(root, relation, "table options", NULL),
-                         "ALTER TABLE %s SET (%s)", creation->name, NOTE(relation, "options"));
-    EACH (Column, column, relation->columns)
+        plan_options(planner, relation_part(root, relation, "table options", NULL), alter_table,
+                     NOTE(relation, "options"));
+    EACH (Column, column, relation->columns) {
+        g_autofree char *alter = SQL("%s ALTER COLUMN %I", alter_table, column->name);
         if (NOTE(column, "compression"))
-            pg_plan_optional(planner, STAGE_CREATE,
-                             relation_part(root, relation, "compression", column->name),
-                             "ALTER TABLE ONLY %s ALTER COLUMN %I SET COMPRESSION %I", creation->name,
-                             column->name, NOTE(column, "compression"));
-    EACH (Column, column, relation->columns)
+            pg_step_note(pg_plan_optional(planner, STAGE_CREATE,
+                                          relation_part(root, relation, "compression", column->name),
+                                          "%s SET COMPRESSION %I", alter, NOTE(column, "compression")),
+                         "remove", "%s SET COMPRESSION DEFAULT", alter);
         if (NOTE(column, "options"))
-            pg_plan_optional(planner, STAGE_CREATE,
-                             relation_part(root, relation, "column options", column->name),
-                             "ALTER TABLE ONLY %s ALTER COLUMN %I SET (%s)", creation->name, column->name,
-                             NOTE(column, "options"));
+            plan_options(planner, relation_part(root, relation, "column options", column->name), alter,
+                         NOTE(column, "options"));
+    }
     if (NOTE(relation, "foreign"))
         pg_plan_remark(planner, REMARK_CHANGED, relation_part(NULL, relation, "partition", NULL), NULL,
                        "this foreign partition becomes an ordinary one, which holds a copy of its rows");
+}
+
+/* Whether a change to the table's columns would leave this relation as the plan makes it. */
+static bool follows_columns(const Creation *creation) {
+    const Table *root = creation->root, *relation = creation->relation;
+    EACH (Column, column, relation->columns) {
+        const Column *model = table_column(root, column_at);
+        g_autofree char *name = not_null_name(creation->native->planner, root, relation, column);
+        if (!g_str_equal(column->name, model->name) || column->nullable != model->nullable ||
+            g_strcmp0(column->generated_sql, model->generated_sql) ||
+            g_strcmp0(name, NOTE(table_column(root->target, column_at), "not_null")) ||
+            NOTE(column, "not_null_no_inherit"))
+            return false;
+    }
+    return !NOTE(relation, "parents") && !NOTE(relation, "of_type");
+}
+
+static void note_shape(Step *step, const Creation *creation) {
+    const Table *relation = creation->relation;
+    bool is_root = relation == creation->root, rigid = !follows_columns(creation);
+    const char *key = NOTE(relation, "partition_by");
+    pg_step_note(step, "shape", "%L %L %L %L %L %L %L %L %d %d %s, %s",
+                 is_root ? NULL : NOTE(relation, "oid"), is_root ? NULL : relation->schema,
+                 NOTE(relation, "partition_of"), NOTE(relation, "bound"), NOTE(relation, "parents"),
+                 NOTE(relation, "of_type"), NOTE(relation, "unlogged"), NOTE(relation, "access_method"),
+                 (int)creation->ancestry->parents->len, creation->ancestry->by_clause, key ? key : "",
+                 rigid ? creation->columns->str : "");
+    attribute_set(&step->attributes, "fragile", "true");
+    attribute_set(&step->attributes, "noun", is_root ? NULL : "TABLE");
+    attribute_set(&step->attributes, "rigid", rigid ? "true" : NULL);
+    attribute_set(&step->attributes, "heirs", NOTE(relation, "inherited"));
 }
 
 void native_plan_relation(Native *native, const Table *root, const Table *relation) {
@@ -286,7 +381,8 @@ void native_plan_relation(Native *native, const Table *root, const Table *relati
     g_autofree char *name = SQL("%Q", relation->schema, relation->name);
     g_autoptr(GString) columns = g_string_new(NULL);
     g_autoptr(GString) rest = g_string_new(NULL);
-    Creation creation = {native, root, relation, &ancestry, name, columns, rest};
+    g_autofree char *only = g_strconcat("ONLY ", name, NULL);
+    Creation creation = {native, root, relation, &ancestry, name, only, columns, rest, pg_details_new()};
     EACH (Column, column, relation->columns) {
         declare_column(&creation, column);
         complete_column(&creation, column);
@@ -306,10 +402,12 @@ void native_plan_relation(Native *native, const Table *root, const Table *relati
         APPEND(sql, " PARTITION BY %s", NOTE(relation, "partition_by"));
     if (NOTE(relation, "access_method"))
         APPEND(sql, " USING %I", NOTE(relation, "access_method"));
-    complete_table(&creation);
+    if (NOTE(relation, "of_type"))
+        APPEND(rest, "; ALTER TABLE %s OF %s", name, NOTE(relation, "of_type"));
     Subject subject = relation_part(root, relation, relation == root ? "table" : "partition", NULL);
-    pg_step_claims(pg_plan_required(native->planner, STAGE_CREATE, subject, "%s%s", sql->str, rest->str),
-                   relation->schema, relation->name);
+    Step *step = pg_plan_required(native->planner, STAGE_CREATE, subject, "%s%s", sql->str, rest->str);
+    note_shape(pg_step_claims(step, relation->schema, relation->name), &creation);
+    complete_table(&creation);
     plan_storage(&creation);
 }
 
@@ -324,10 +422,13 @@ static void plan_check(Planner *planner, Subject subject, const Table *relation,
                                 !check->not_validated);
         return;
     }
+    g_autofree char *shape = SQL("%s %L %L", definition->str, NOTE(check, "comment"),
+                                 relation == subject.owner ? NULL : NOTE(relation, "oid"));
     pg_append_comment(definition, NOTE(check, "comment"), "CONSTRAINT %I ON %Q", check->name,
                       relation->schema, relation->name);
-    pg_plan_optional(planner, STAGE_CREATE, subject, "ALTER TABLE %Q ADD CONSTRAINT %I %s", relation->schema,
-                     relation->name, check->name, definition->str);
+    Step *step = pg_plan_optional(planner, STAGE_CREATE, subject, "ALTER TABLE %Q ADD CONSTRAINT %I %s",
+                                  relation->schema, relation->name, check->name, definition->str);
+    pg_step_checks(step, relation, check->name, shape);
 }
 
 /* A partitioned table's key can't be NOT VALID before 18. So each leaf gets its own, and once those are
@@ -355,11 +456,11 @@ static void plan_foreign_key(Planner *planner, Subject subject, const Table *rel
 void native_plan_rules(Native *native, const Table *root, const Table *relation) {
     Planner *planner = native->planner;
     g_auto(Ancestry) ancestry = ancestry_of(native, relation);
+    g_autofree char *only = SQL("ONLY %Q", relation->schema, relation->name);
     EACH (Column, column, relation->columns)
         if (default_of(column) && !has_simple_default(native, relation, column))
-            pg_plan_optional(planner, STAGE_CREATE, relation_part(root, relation, "default", column->name),
-                             "ALTER TABLE ONLY %Q ALTER COLUMN %I SET DEFAULT %s", relation->schema,
-                             relation->name, column->name, default_of(column));
+            pg_plan_default(planner, relation_part(root, relation, "default", column->name), only,
+                            column->name, default_of(column));
     EACH (Check, check, relation->checks)
         if (!NOTE(check, "domain") && (!NOTE(check, "inherited") || ancestry.orphan))
             plan_check(planner, relation_part(root, relation, "check", check->name), relation, check);
