@@ -88,15 +88,23 @@ static int64_t count_characters(Value value) {
     return count;
 }
 
+/* Interned, so that no caller frees it: a task has only a few different limits. */
+static const char *length_objection(int64_t limit, const char *unit) {
+    g_autofree char *text =
+        g_strdup_printf("is too long for the target's column of %" G_GINT64_FORMAT " %s", limit, unit);
+    return g_intern_string(text);
+}
+
 const char *limits_objection(const Column *target, Value value) {
     const Limits *limits = &target->limits;
     TypeKind kind = target->type.kind;
     if (value.size <= 0)
         return NULL;
-    if ((limits->max_bytes && value.size > limits->max_bytes) ||
-        (limits->max_characters && value.size > limits->max_characters &&
-         count_characters(value) > limits->max_characters))
-        return "is too long for the target's column";
+    if (limits->max_characters && value.size > limits->max_characters &&
+        count_characters(value) > limits->max_characters)
+        return length_objection(limits->max_characters, "characters");
+    if (limits->max_bytes && value.size > limits->max_bytes)
+        return length_objection(limits->max_bytes, "bytes");
     if (is_dated(kind) && (limits->finite || limits->real_dates || limits->max_year))
         return date_objection(limits, value);
     if (kind == TYPE_DECIMAL || kind == TYPE_FLOAT || kind == TYPE_INTEGER)

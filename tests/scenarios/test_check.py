@@ -176,3 +176,13 @@ def test_types_rule_carries_such_a_value_as_text(source, target, new_task, type_
     task.wait()
     assert target.column("SELECT measured FROM readings WHERE id > 1") == [value, value]
     assert task.verify()["equal"]
+
+
+@pairs("postgres-mariadb")
+def test_gives_the_limit_that_a_value_is_over(source, target, task):
+    source.execute(
+        "CREATE TABLE pages (path text PRIMARY KEY)", "INSERT INTO pages VALUES (repeat('é', 769))"
+    )
+    assert (
+        "too long for the target's column of 768 characters" in task.call("check", expect=1).stdout
+    )
