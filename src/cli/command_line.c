@@ -27,6 +27,12 @@ static int read_flag(const Verb *verb, char **words, Flag *flag, GError **error)
     return *rest ? 1 : 2;
 }
 
+/* A message about a missing file or table would print it. */
+static bool may_hold_password(const char *word) {
+    return g_regex_match_simple(":.*@|(password|pwd) *=", word, G_REGEX_CASELESS, 0) &&
+           !g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
 static bool split_words(const Verb *verb, char **words, GArray *flags, GPtrArray *arguments, GError **error) {
     for (bool flags_ended = false; *words;) {
         int taken = 1;
@@ -39,6 +45,9 @@ static bool split_words(const Verb *verb, char **words, GArray *flags, GPtrArray
             g_array_append_val(flags, flag);
         } else if (strstr(*words, "://")) {
             return fail(error, ERROR_USAGE, "a URL needs --source or --target before it");
+        } else if (!flags_ended && may_hold_password(*words)) {
+            fail(error, ERROR_USAGE, "an argument looks like a connection string");
+            return error_hint(error, "write it as --source or --target scheme://user@host/database");
         } else {
             g_ptr_array_add(arguments, *words);
         }

@@ -166,3 +166,12 @@ def test_password_is_not_stored_in_the_target(source, target, task):
     assert tables
     for table in tables:
         assert PASSWORD not in repr(target.query(f"SELECT * FROM _rowlift.{target.quote(table)}"))
+
+
+@pytest.mark.parametrize(
+    "word",
+    [f"app:{PASSWORD}@tcp({HOST})/shop", f"host={HOST} password={PASSWORD}"],
+    ids=["dsn", "keywords"],
+)
+def test_a_connection_string_in_place_of_the_task_file(word):
+    assert "connection string" in rowlift("check", word, expect=2).stderr
