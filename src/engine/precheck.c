@@ -44,6 +44,26 @@ static void add_remarks(const Catalog *catalog, GPtrArray *findings) {
             "review and run the script that `rowlift check --access-script FILE` writes");
 }
 
+/* The target would find out only after cutover, when it validates the key. */
+static void check_references(const Catalog *catalog, GPtrArray *findings) {
+    EACH (Table, table, catalog->tables)
+        EACH (ForeignKey, key, table->foreign_keys)
+            EACH (char, name, key->columns) {
+                int place = table_find_column(table, name);
+                const Column *column = place < 0 ? NULL : table_column(table, (guint)place);
+                if (!column || column->type.kind != TYPE_TEXT || !column->ignores_case ||
+                    table_column(table->target, (guint)place)->ignores_case)
+                    continue;
+                g_autofree char *label = table_label(table);
+                finding_set_fix(findings_add(findings, FINDING_WARNING,
+                                             "%s, column \"%s\": on the target 'A' no longer refers to 'a' "
+                                             "in %s, so such a row would break the foreign key",
+                                             label, name, key->parent_table),
+                                "before cutover, make each row on the source spell its reference exactly as "
+                                "its parent does");
+            }
+}
+
 static void add_estimates(const Catalog *catalog, GPtrArray *findings) {
     enum { ASSUMED_MB_PER_SECOND = 50 };
     int64_t rows = 0, bytes = 0;
@@ -78,6 +98,7 @@ bool precheck(Session *session, GPtrArray *findings, GError **error) {
         return false;
     check_selection(session, findings);
     add_remarks(catalog, findings);
+    check_references(catalog, findings);
     add_estimates(catalog, findings);
     return true;
 }

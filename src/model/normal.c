@@ -146,6 +146,72 @@ void normal_append_key(GString *out, const Table *table, const Value *row) {
     }
 }
 
+TextRules text_rules(const Column *column) {
+    const char *name = column->collation ? column->collation : "";
+    bool neutral = g_regex_match_simple("^(latin1_swedish|(latin1|ascii)_general|utf8(mb.)?_(general|unicode|"
+                                        "unicode_520|0900|uca1400))(_nopad)?(_a[is])?_c[is]$",
+                                        name, 0, 0);
+    return (TextRules){.pads = !strstr(name, "_nopad_") && !strstr(name, "_0900_"),
+                       .binary = g_str_has_suffix(name, "_bin"),
+                       .neutral = neutral,
+                       .ignores_case = column->ignores_case,
+                       .ignores_accents = neutral && column->ignores_case && g_str_has_prefix(name, "utf8") &&
+                                          !strstr(name, "_as_")};
+}
+
+/* The letter that a character counts as, or 0 where collations of one kind disagree. */
+static gunichar letter_of(TextRules rules, gunichar character) {
+    enum {
+        CYRILLIC_A = 0x430,
+        CYRILLIC_SHORT_I = 0x439,
+        CYRILLIC_YA = 0x44f,
+        HAN = 0x4e00,
+        HAN_END = 0x9fa5
+    };
+    gunichar accent;
+    if (rules.ignores_accents && character <= 0xff)
+        g_unichar_decompose(character, &character, &accent);
+    if (rules.neutral && character >= ' ' && character <= '~')
+        return rules.ignores_case ? g_unichar_tolower(character) : character;
+    gunichar lower = g_unichar_tolower(character);
+    bool known = (lower >= CYRILLIC_A && lower <= CYRILLIC_YA && lower != CYRILLIC_SHORT_I) ||
+                 (lower >= HAN && lower <= HAN_END);
+    return rules.ignores_accents && known ? lower : 0;
+}
+
+/* Takes one off the front. Past the end there are spaces. */
+static gunichar take_character(Value *text) {
+    if (!text->size)
+        return ' ';
+    gunichar character = g_utf8_get_char_validated(text->data, text->size);
+    int64_t size = character > 0x10ffff ? 1 : g_unichar_to_utf8(character, NULL);
+    /* A byte that is not UTF-8 gets a number of its own. */
+    character = character > 0x10ffff ? 0x110000U + (guchar)*text->data : character;
+    *text = (Value){text->data + size, text->size - size};
+    return character;
+}
+
+Likeness text_likeness(TextRules rules, Value a, Value b) {
+    while (a.size || b.size) {
+        bool one_ended = !rules.pads && !(a.size && b.size);
+        bool a_ended = !a.size;
+        gunichar left = take_character(&a), right = take_character(&b);
+        if (left == right && !one_ended)
+            continue;
+        if (rules.binary)
+            return TEXT_DIFFERENT;
+        left = letter_of(rules, left);
+        right = letter_of(rules, right);
+        if (one_ended)
+            return (a_ended ? right : left) ? TEXT_DIFFERENT : TEXT_UNSURE;
+        if (!left || !right)
+            return TEXT_UNSURE;
+        if (left != right)
+            return TEXT_DIFFERENT;
+    }
+    return TEXT_SAME;
+}
+
 char *describe_value(const Column *column, Value value) {
     enum { LONGEST = 80 };
     if (value.size < 0)

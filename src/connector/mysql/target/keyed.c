@@ -104,7 +104,10 @@ bool my_find_rows(MyTarget *target, const Table *table, const GArray *columns, R
     g_autoptr(GArray) fields = my_fields_at(target->connection, table, columns);
     g_autoptr(GString) clauses = g_string_new(NULL);
     for (int64_t count = 0; rows.count; g_string_truncate(clauses, 0)) {
-        append_some_matches(target, clauses, fields, &rows);
+        if (fields->len)
+            append_some_matches(target, clauses, fields, &rows);
+        else
+            rows.count = 0;
         g_string_append(clauses, my_session_fresh_read(target));
         if (!my_select(target->connection, table, NULL, clauses, sink, context, &count, error))
             return false;

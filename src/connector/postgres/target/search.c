@@ -117,6 +117,10 @@ char *pg_search_select_sql(const PgBatch *batch, GError **error) {
                    (int)column_at);
         sql_append(names, DIALECT_POSTGRES, "%sc%d", column_at ? ", " : "", (int)column_at);
     }
+    if (!batch->columns->len) {
+        pg_writer_allow_scans(batch->writer, true);
+        return g_strdup_printf("SELECT %s FROM %s AS t", outputs->str, batch->layout->relation);
+    }
     bool exact = true;
     GString *sql = start_search(batch, outputs->str, &exact, error);
     if (!sql)
