@@ -170,7 +170,8 @@ typedef struct {
     bool (*delete_all)(Target *target, const Table *table, GError **error);
 
     /* Gives, as a reader would, each whole row that equals one of `rows` in `columns` (int, none NULL).
-     * No two of `rows` are equal there. The sink does not call this Target. */
+     * No two of `rows` are equal there. With no columns, it gives every row. The sink does not call this
+     * Target. */
     bool (*find_rows)(Target *target, const Table *table, const GArray *columns, Rows rows, RowSink sink,
                       void *context, GError **error);
 

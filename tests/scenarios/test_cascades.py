@@ -79,7 +79,7 @@ def test_random_spellings_follow_the_collation(source, target, task, collation):
 
 
 @pairs("mariadb-postgres")
-def test_stops_where_only_the_source_can_tell(source, target, task):
+def test_reads_again_where_only_the_source_can_tell(source, target, task):
     create_family(source, "utf8mb4_unicode_ci")
     source.execute(
         "INSERT INTO parent VALUES ('straße'), ('weg')",
@@ -89,10 +89,7 @@ def test_stops_where_only_the_source_can_tell(source, target, task):
     source.execute("DELETE FROM parent WHERE code = 'weg'")
     task.catch_up()
     source.execute("DELETE FROM parent")
-    output = task.catch_up(expect=3).stderr
-    assert "child: row id=1 matches no parent exactly" in output
-    assert "rowlift resync" in output
-    task.call("resync", "child")
+    assert "child: row id=1 matches no parent exactly" in task.catch_up().stderr
     assert children(target) == []
 
 
@@ -107,7 +104,8 @@ def test_misses_no_child_whose_key_became_binary(source, target, task):
     task.catch_up()
     assert children(target) == [(2, "b")]
     source.execute("INSERT INTO child VALUES (3, 'B')", "DELETE FROM parent")
-    assert "row id=3 matches no parent exactly" in task.catch_up(expect=3).stderr
+    assert "row id=3 matches no parent exactly" in task.catch_up().stderr
+    assert children(target) == []
 
 
 @pairs("mariadb-postgres")
@@ -140,7 +138,7 @@ def test_follows_keys_that_only_innodb_allows(source, target, task, parent_type,
 
 
 @pairs("mariadb-postgres")
-def test_stops_at_a_generated_value_that_nobody_gives(source, target, task):
+def test_reads_again_for_a_generated_value_that_nobody_gives(source, target, task):
     source.execute(
         "CREATE TABLE parent (id int PRIMARY KEY)",
         """CREATE TABLE child (id int PRIMARY KEY, p int, code text AS (soundex(p)) VIRTUAL,
@@ -150,8 +148,5 @@ def test_stops_at_a_generated_value_that_nobody_gives(source, target, task):
     )
     task.catch_up()
     source.execute("DELETE FROM parent")
-    assert (
-        'row id=1: a cascade changed the generated column "code"' in task.catch_up(expect=3).stderr
-    )
-    task.call("resync", "child")
+    assert 'row id=1: a cascade changed the generated column "code"' in task.catch_up().stderr
     assert children(target) == [(1, None)]

@@ -10,7 +10,8 @@ Writer *writer_new(Target *target, const Links *links, WriteMode mode);
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
-/* The change's rows must last until the next flush, and may be changed. */
+/* The change's rows must last until the next flush, and may be changed. A cascade that can't be worked out
+ * gives ERROR_GAP. */
 bool writer_add(Writer *writer, const Change *change, GError **error);
 bool writer_flush(Writer *writer, GError **error);
 

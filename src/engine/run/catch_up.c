@@ -121,6 +121,7 @@ static bool reconcile_group(Worker *worker, Group *group, GError **error) {
     if (!snapshot || !run_pass_barrier(run, error) ||
         !reconcile(run->task, worker->target, tables, g_steal_pointer(&snapshot), &corrected, error))
         return false;
+    ++*run->links->writers_ended;
     EACH (TableRun, table, group->tables)
         table->record.exact_from = point;
     g_autofree char *label = table_label(tables->pdata[0]);

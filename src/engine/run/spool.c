@@ -70,7 +70,11 @@ bool run_blame_table(Run *run, const Writer *writer, GError **error) {
         return false;
     const TableRun *state = &run->tables[table->id];
     run->blame_heals =
-        state->group->state == GROUP_LIVE && !point_reached(run->applied, state->record.settles_at);
+        error_is(*error, ERROR_GAP) ||
+        (state->group->state == GROUP_LIVE && !point_reached(run->applied, state->record.settles_at));
+    /* The gap is this table's alone. */
+    if (error_is(*error, ERROR_GAP))
+        (*error)->code = ERROR_FAILED;
     if (run->blame_heals || error_is(*error, ERROR_MISFIT))
         run->blamed_number = table->number;
     return false;
