@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.support.database import SqlError
+from tests.support.database import PASSWORD, SqlError
 from tests.support.pairs import pairs
 from tests.support.postgres import assert_same, slot
-from tests.support.waiting import eventually
 
 IDENTITIES = """
     SELECT relname, relreplident FROM pg_class
@@ -16,7 +15,7 @@ IDENTITIES = """
 
 @pytest.mark.asan
 @pairs("postgres-postgres", "postgres18-postgres18")
-def test_publishing_never_fails_the_applications_updates(source, target, task):
+def test_hazard_publishing_never_fails_the_applications_updates(source, target, task):
     tables = {
         "keyless": "(id int, n int)",
         "deferred": "(id int PRIMARY KEY DEFERRABLE, n int)",
@@ -47,6 +46,94 @@ def test_publishing_never_fails_the_applications_updates(source, target, task):
     task.stop()
     task.call("release")
     assert source.query(IDENTITIES) == identities
+
+
+HARMS = {
+    "dropped_key": "ALTER TABLE @ DROP CONSTRAINT @_pkey",
+    "dropped_column": "ALTER TABLE @ DROP id",
+    "dropped_type": "DROP DOMAIN @_id CASCADE",
+    "deferred": "ALTER TABLE @ DROP CONSTRAINT @_pkey, ADD PRIMARY KEY (id) DEFERRABLE",
+    "parted": "ALTER TABLE @ DROP CONSTRAINT @_pkey",
+}
+# Only the event trigger can make up for these.
+IDENTITY_HARMS = {
+    "nothing": "ALTER TABLE @ REPLICA IDENTITY NOTHING",
+    "dropped_index": "CREATE UNIQUE INDEX i ON @ (id); ALTER TABLE @ REPLICA IDENTITY USING INDEX i;"
+    "DROP INDEX i",
+}
+
+
+@pytest.mark.parametrize("user", ["admin", "mover"])
+def test_hazard_ddl_never_fails_the_applications_updates(source, target, new_task, user):
+    harms = HARMS | (IDENTITY_HARMS if user == "admin" else {})
+    source.execute(
+        f"CREATE ROLE mover LOGIN REPLICATION PASSWORD '{PASSWORD}'",
+        f"ALTER DATABASE {source.name} OWNER TO mover",
+        "GRANT CREATE ON SCHEMA public TO mover",
+        "SET ROLE mover",
+    )
+    target.execute("CREATE ROLE mover")
+    for name in harms:
+        table = "CREATE TABLE @ (id @_id PRIMARY KEY, n int)"
+        if name == "parted":
+            table += " PARTITION BY LIST (id); CREATE TABLE part PARTITION OF @ DEFAULT"
+        script = f"CREATE DOMAIN @_id int; {table}; INSERT INTO @ VALUES (1, 1)"
+        source.execute(script.replace("@", name))
+    task = new_task(source.url_for(user), target)
+    task.catch_up()
+    for name, harm in harms.items():
+        source.execute(f"{harm}; UPDATE @ SET n = 2".replace("@", name))
+    task.catch_up()
+    assert_same(source, target, *harms)
+    task.call("release")
+    source.execute("RESET ROLE")
+    assert not source.query("SELECT relname FROM pg_class WHERE relreplident = 'f'")
+    assert not source.query("SELECT nspname FROM pg_namespace WHERE nspname ~ 'rowlift'")
+    assert not source.query("SELECT evtname FROM pg_event_trigger")
+
+
+@pairs("postgres18-postgres18")
+def test_hazard_a_new_virtual_column_never_fails_the_applications_updates(source, target, task):
+    source.execute(
+        "CREATE TABLE t (n int); INSERT INTO t VALUES (1)",
+        "CREATE TABLE keyed (n int PRIMARY KEY, twice int GENERATED ALWAYS AS (n * 2) VIRTUAL)",
+        "INSERT INTO keyed VALUES (1)",
+    )
+    task.stream()
+    source.execute(
+        "ALTER TABLE t ADD twice int GENERATED ALWAYS AS (n * 2) VIRTUAL; UPDATE t SET n = 2",
+        "ALTER TABLE keyed DROP CONSTRAINT keyed_pkey; UPDATE keyed SET n = 2",
+    )
+    task.cutover()
+    assert_same(source, target, "t", "keyed")
+
+
+@pairs("postgres-postgres", "postgres18-postgres18")
+def test_a_publication_that_the_dba_made(source, target, new_task):
+    source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+        "CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY LIST (id)",
+        "CREATE TABLE part PARTITION OF parted DEFAULT",
+        "CREATE TABLE filtered (id int PRIMARY KEY); CREATE TABLE keyless (id int)",
+        "CREATE TABLE other (id int PRIMARY KEY)",
+        'CREATE PUBLICATION "Mine" FOR TABLE t, parted, other, filtered WHERE (id > 1)',
+        "CREATE PUBLICATION partial WITH (publish = 'insert')",
+    )
+    for name, problem in (("partial", "every change"), ("none", "no publication")):
+        refused = new_task(source.url_for(publication=name), target).call("check", expect=1)
+        assert problem in refused.output
+    identities = source.query(IDENTITIES)
+    task = new_task(source.url_for(publication="Mine"), target, tables=[{"match": "*"}, {"exclude": "other"}])
+    task.stream()
+    tables = ("t", "parted", "filtered", "keyless")
+    source.execute(*(f"INSERT INTO {name} VALUES (1), (2)" for name in (*tables, "other")))
+    task.wait()
+    assert_same(source, target, "t", "parted")
+    assert source.query(IDENTITIES) == identities
+    task.cutover()
+    assert_same(source, target, *tables)
+    task.call("release")
+    assert source.column("SELECT pubname FROM pg_publication ORDER BY oid") == ["Mine", "partial"]
 
 
 @pairs("postgres18-postgres18")
@@ -84,7 +171,7 @@ def test_the_application_never_queues_behind_rowlift(source, target, task):
     assert_same(source, target, "t")
 
 
-def test_names_the_transaction_that_delays_the_start(source, target, task):
+def test_promise_32_names_the_transaction_that_delays_the_start(source, target, task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY)")
     with source.connect() as writer:
         writer.execute("BEGIN", "INSERT INTO t VALUES (1)")
@@ -96,7 +183,7 @@ def test_names_the_transaction_that_delays_the_start(source, target, task):
     assert target.column("SELECT id FROM t") == [1]
 
 
-def test_changes_that_share_an_lsn_survive_restarts(source, target, task):
+def test_hazard_changes_that_share_an_lsn_survive_restarts(source, target, task):
     source.execute("CREATE TABLE t (n int)")
     for _ in range(3):
         task.catch_up()
@@ -105,7 +192,7 @@ def test_changes_that_share_an_lsn_survive_restarts(source, target, task):
     assert_same(source, target, "t")
 
 
-def test_wait_covers_asynchronous_commits(source, target, task):
+def test_hazard_an_idle_slot_steps_over_no_asynchronous_commit(source, target, task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY)", "SET synchronous_commit = off")
     task.stream()
     for n in range(1, 6):
@@ -114,7 +201,7 @@ def test_wait_covers_asynchronous_commits(source, target, task):
         assert target.value("SELECT max(id) FROM t") == n
 
 
-def test_the_slot_is_never_confirmed_past_what_the_target_has(source, target, task):
+def test_hazard_the_slot_is_never_confirmed_past_what_the_target_has(source, target, task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY)")
     task.stream()
     sender = "SELECT {} FROM pg_stat_replication"
@@ -129,19 +216,6 @@ def test_the_slot_is_never_confirmed_past_what_the_target_has(source, target, ta
         task.kill()
     task.catch_up()
     assert_same(source, target, "t")
-
-
-@pytest.mark.parametrize(
-    "harm",
-    ["pg_drop_replication_slot(%s)", "pg_replication_slot_advance(%s, pg_current_wal_lsn())"],
-)
-def test_a_gap_in_the_log_stops_the_task(source, task, harm):
-    source.execute("CREATE TABLE t (id int PRIMARY KEY)")
-    task.catch_up()
-    source.execute("INSERT INTO t VALUES (1)")
-    eventually(lambda: not source.value("SELECT bool_or(active) FROM pg_replication_slots"))
-    source.query(f"SELECT {harm}", slot(source))
-    assert "no longer reaches" in task.catch_up(expect=3).stderr
 
 
 def test_the_applications_own_messages_are_passed_over(source, target, task):

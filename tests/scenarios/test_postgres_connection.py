@@ -63,7 +63,7 @@ def test_wrong_parameter(source, target, new_task, option):
 
 @pytest.mark.asan
 @pairs("postgres-postgres", "postgres18-postgres18")
-def test_database_settings_change_nothing(source, target, task):
+def test_hazard_time_outs_and_other_database_settings_change_nothing(source, target, task):
     insert = r"""INSERT INTO t VALUES (%s, '2020-02-03', '2020-02-03 04:05:06+01',
         '-1 day +2 hours',
         0.1::float8 + 0.2, '\x00ff5c', '{NULL,"NULL"}', 'é😀\', 'a<b/>', 12.34)"""

@@ -71,8 +71,9 @@ static bool read_fields(PgLayout *layout, const PgConnection *connection, const 
     EACH (Column, column, table->columns) {
         int row = find_row(result, column->name);
         if (row < 0)
-            return fail(error, ERROR_FAILED, "%s on the %s no longer has the column \"%s\"", layout->name,
-                        role, column->name);
+            return fail(error,
+                        attribute_get(table->attributes, PG_PINNED_COLUMNS) ? ERROR_TRANSIENT : ERROR_FAILED,
+                        "%s on the %s no longer has the column \"%s\"", layout->name, role, column->name);
         layout->fields[column_at] = read_field(result, row, column, money_scale);
         if (column->generated)
             continue;

@@ -31,6 +31,10 @@ typedef struct {
     PGresult *storage;
 } PgLayout;
 
+/* A table's attribute. Readers go by names, which DDL may give to other tables and columns. Where this is
+ * set, a read fails with ERROR_TRANSIENT unless they stand for "TABLE:NUMBER:TYPE " of each column. */
+#define PG_PINNED_COLUMNS "pinned_columns"
+
 /* The layouts that one connection has looked up. */
 typedef GHashTable PgLayouts;
 PgLayouts *pg_layouts_new(void);

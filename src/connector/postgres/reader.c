@@ -134,6 +134,36 @@ static bool hold_table(PgReader *reader, const PgLayout *layout, GError **error)
            fail(error, ERROR_TRANSIENT, "%s was rewritten just as its snapshot was taken", layout->name);
 }
 
+static bool refuse_altered(const Table *table, GError **error) {
+    g_autofree char *label = table_label(table);
+    g_clear_error(error);
+    return fail(error, ERROR_TRANSIENT, "%s has been altered on the source", label);
+}
+
+/* For a failure of a statement on the table. Returns false. */
+static bool suspect_ddl(const PgReader *reader, const Table *table, GError **error) {
+    return attribute_get(table->attributes, PG_PINNED_COLUMNS) &&
+           pg_failed_on_missing_object(reader->connection) && refuse_altered(table, error);
+}
+
+/* The server resolves names by its newest catalog even in a snapshot, so only a statement shows how. */
+static bool confirm_columns(PgReader *reader, const Table *table, const PgLayout *layout, GError **error) {
+    const char *pinned = attribute_get(table->attributes, PG_PINNED_COLUMNS);
+    if (!pinned)
+        return true;
+    g_autoptr(GString) text = g_string_new(NULL);
+    EACH (Column, column, table->columns)
+        sql_append(text, DIALECT_POSTGRES, "%s%I", column_at ? ", " : "", column->name);
+    g_autoptr(PGresult) none =
+        pg_query(reader->connection, error, "SELECT %s FROM %s WHERE false", text->str, layout->relation);
+    if (!none)
+        return false;
+    g_string_truncate(text, 0);
+    for (int i = 0; i < PQnfields(none); i++)
+        g_string_append_printf(text, "%u:%d:%u ", PQftable(none, i), PQftablecol(none, i), PQftype(none, i));
+    return g_str_equal(text->str, pinned) || refuse_altered(table, error);
+}
+
 static bool reader_read(Reader *base, const ReadRequest *request, RowSink sink, void *context, int64_t *count,
                         GError **error) {
     PgReader *reader = (PgReader *)base;
@@ -141,8 +171,9 @@ static bool reader_read(Reader *base, const ReadRequest *request, RowSink sink, 
     const PgLayout *layout = pg_layout_get(reader->layouts, reader->connection, table, error);
     if (!reader->in_snapshot)
         reader->next_look = deadline_after(1);
-    if (!layout || !give_way(reader, false, error) || !hold_table(reader, layout, error))
-        return false;
+    if (!layout || !give_way(reader, false, error) || !hold_table(reader, layout, error) ||
+        !confirm_columns(reader, table, layout, error))
+        return suspect_ddl(reader, table, error);
     g_autofree Value *row = g_new(Value, table->columns->len + 1);
     Scan scan = {reader, request, layout, sink, context, .row = row};
     g_autoptr(GString) select = g_string_new("SELECT ");
@@ -161,8 +192,11 @@ static bool reader_read(Reader *base, const ReadRequest *request, RowSink sink, 
 static GPtrArray *reader_split(Reader *base, const Table *table, int64_t rows, GError **error) {
     PgReader *reader = (PgReader *)base;
     const PgLayout *layout = pg_layout_get(reader->layouts, reader->connection, table, error);
-    return layout ? pg_chunks_split(reader->connection, table, layout, rows, reader->in_snapshot, error)
-                  : NULL;
+    GPtrArray *chunks =
+        layout ? pg_chunks_split(reader->connection, table, layout, rows, reader->in_snapshot, error) : NULL;
+    if (!chunks)
+        suspect_ddl(reader, table, error);
+    return chunks;
 }
 
 static const char *reader_bulk_format(Reader *base, const Table *table) {

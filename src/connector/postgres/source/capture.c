@@ -1,5 +1,6 @@
 #include "connector/postgres/source/capture.h"
 
+#include "connector/postgres/source/form.h"
 #include "connector/postgres/source/guard.h"
 #include "connector/postgres/source/history.h"
 #include "connector/postgres/source/identity.h"
@@ -105,6 +106,13 @@ static bool require_fit_publication(PgConnection *connection, GError **error) {
     return error_hint(error, "%s", finding->fix);
 }
 
+static void take_up(Table *table, const PgMembers *members, const char *start) {
+    pg_entries_record(table, pg_members_of(members, table));
+    pg_form_pin(table);
+    pg_history_forget(table);
+    attribute_set(&table->attributes, START, start);
+}
+
 static bool publish(PgConnection *connection, const char *capture, Catalog *catalog, GError **error) {
     bool guarded = true;
     if (!pg_publication_given(connection) && (!pg_guard_install(connection, capture, &guarded, error) ||
@@ -117,11 +125,8 @@ static bool publish(PgConnection *connection, const char *capture, Catalog *cata
         return false;
 
     pg_publication_record(catalog, digest);
-    EACH (Table, table, catalog->tables) {
-        pg_entries_record(table, pg_members_of(members, table));
-        pg_history_forget(table);
-        attribute_set(&table->attributes, START, NULL);
-    }
+    EACH (Table, table, catalog->tables)
+        take_up(table, members, NULL);
     return true;
 }
 
@@ -168,7 +173,7 @@ char *pg_capture_attach(PgConnection *connection, const char *capture, Catalog *
         !publish(connection, capture, catalog, error))
         return NULL;
     g_autoptr(PgSlotStart) start = pg_slot_create(connection, capture, error);
-    PgCheckpoint checkpoint;
+    PgCheckpoint checkpoint = {0};
     if (!start || !wait_until_visible(connection, start->snapshot, error) ||
         !confirm_unchanged(connection, capture, catalog, error) ||
         !pg_timeline_read(connection, &checkpoint.timeline, error))
@@ -187,13 +192,9 @@ bool pg_capture_reattach(PgConnection *connection, const char *capture, Catalog 
     if (!members || !pg_log_mark(connection, capture, &end, error))
         return false;
     g_autofree char *start = pg_lsn_format(end);
-    EACH (Table, table, catalog->tables) {
-        if (pg_entries_are_recorded(table))
-            continue;
-        pg_entries_record(table, pg_members_of(members, table));
-        pg_history_forget(table);
-        attribute_set(&table->attributes, START, start);
-    }
+    EACH (Table, table, catalog->tables)
+        if (!pg_entries_are_recorded(table))
+            take_up(table, members, start);
     return true;
 }
 
@@ -211,6 +212,7 @@ void pg_capture_carry(const Catalog *before, Catalog *after) {
 
 void pg_capture_carry_table(const Table *before, Table *after, const GPtrArray *members) {
     pg_entries_record(after, members);
+    pg_form_pin(after);
     attribute_set(&after->attributes, START, attribute_get(before->attributes, START));
 }
 

@@ -1,5 +1,6 @@
 #include "connector/postgres/source/form.h"
 
+#include "connector/postgres/layout.h"
 #include "connector/postgres/schema/common.h"
 #include "connector/postgres/source/identity.h"
 #include "connector/postgres/values.h"
@@ -53,6 +54,17 @@ static const char *type_note(const json_t *column, const char *name) {
 Oid pg_form_base_type(const json_t *column) {
     const json_t *own = json_object_get(column, "own_type");
     return (Oid)(own ? pg_form_number(own, "base") : pg_form_number(column, "type"));
+}
+
+void pg_form_pin(Table *table) {
+    json_auto_t *columns = pg_form_columns(table);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *column = json_array_get(columns, i);
+        g_string_append_printf(text, "%s:%d:%u ", NOTE(table, "oid"), (int)pg_form_number(column, "number"),
+                               pg_form_base_type(column));
+    }
+    attribute_set(&table->attributes, PG_PINNED_COLUMNS, text->str);
 }
 
 bool pg_form_has_loose_type(const json_t *column) {

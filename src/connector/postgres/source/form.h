@@ -15,6 +15,9 @@ void pg_form_record(Table *table, const GPtrArray *members);
 /* A JSON list, with an object for each of the table's columns: see members.sql. */
 json_t *pg_form_columns(const Table *table);
 
+/* Makes readers confirm the table's columns. It is for a task that follows DDL. */
+void pg_form_pin(Table *table);
+
 static inline int64_t pg_form_number(const json_t *object, const char *name) {
     return json_integer_value(json_object_get(object, name));
 }

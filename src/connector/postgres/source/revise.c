@@ -5,7 +5,6 @@
 #include "connector/postgres/source/form.h"
 #include "connector/postgres/source/history.h"
 #include "connector/postgres/source/publication.h"
-#include "connector/postgres/source/slot.h"
 #include "connector/postgres/source/survey.h"
 #include "connector/postgres/source/timeline.h"
 #include "connector/postgres/values.h"
@@ -44,6 +43,9 @@ bool pg_revise(PgConnection *connection, const char *capture, TableFilter filter
                Revision *revision, GError **error) {
     g_autoptr(PgMembers) members = NULL;
     uint64_t end;
+    PgCheckpoint position = pg_checkpoint_parse(checkpoint);
+    if (!pg_timeline_follow(connection, &position, error))
+        return false;
     revision->after = pg_survey(connection, filter, capture, &members, error);
     if (!revision->after || !pg_log_end(connection, &end, error))
         return false;
@@ -62,7 +64,7 @@ bool pg_revise(PgConnection *connection, const char *capture, TableFilter filter
         if (!pg_form_compare(succession, parts, connection->version) || revision->lost[before->id] ||
             before->unlogged != after->unlogged || !pg_entries_are_kept(before, parts))
             continue;
-        pg_history_record(succession, pg_lsn_parse(checkpoint), end);
+        pg_history_record(succession, position.lsn, end);
         succession->intact = native || convert_fills(succession, connection->money_scale);
         if (succession->intact)
             pg_capture_carry_table(before, after, parts);

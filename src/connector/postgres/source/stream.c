@@ -22,6 +22,7 @@ typedef struct {
     PgChanges *changes;
     bool on_standby;
     PgCheckpoint position; /* Everything before it has been delivered. */
+    bool seeks_commit;     /* The slot is behind the position's last commit, which has yet to come again. */
     uint64_t stored;
     gint64 next_report;
     PgTransaction transaction; /* Its xid is 0 between transactions. */
@@ -36,6 +37,8 @@ typedef struct {
 /* No point may pass a barrier before the catalog has been compared. Where markers don't show, any may be one.
  */
 static bool advance(PgStream *stream, uint64_t lsn, Event event, bool is_barrier, GError **error) {
+    if (stream->seeks_commit)
+        return pg_refuse_history(stream->position, error);
     if ((is_barrier || stream->on_standby || !pg_sender_shows_markers(stream->sender)) &&
         !pg_watch_cover(stream->watch, lsn, !is_barrier, error))
         return false;
@@ -63,6 +66,8 @@ static bool take_change(PgStream *stream, PgMessage *message, Arena *arena, Even
 static bool take_commit(PgStream *stream, const PgMessage *message, GError **error) {
     Event event = {EVENT_COMMIT, .commit_time = (int64_t)((uint64_t)message->time + PG_EPOCH_MICROSECONDS)};
     stream->transaction.xid = 0;
+    if (message->lsn == stream->position.commit_lsn && event.commit_time == stream->position.commit_time)
+        stream->seeks_commit = false;
     return stream->is_repeat || advance(stream, message->lsn, event, false, error);
 }
 
@@ -73,7 +78,7 @@ static bool take_message(PgStream *stream, PgMessage *message, Arena *arena, Eve
         stream->is_repeat = message->lsn < stream->position.lsn;
         event->kind = stream->is_repeat ? EVENT_NONE : EVENT_BEGIN;
         event->point = pg_point(message->lsn);
-        return true;
+        return stream->is_repeat || !stream->seeks_commit || pg_refuse_history(stream->position, error);
     case MESSAGE_COMMIT: return take_commit(stream, message, error);
     case MESSAGE_INSERT:
     case MESSAGE_UPDATE:
@@ -95,10 +100,11 @@ static bool take_message(PgStream *stream, PgMessage *message, Arena *arena, Eve
 }
 
 /* Asked to start before the place that a slot has confirmed, the server would start there without a word. */
-static bool seize_slot(PgStream *stream, GError **error) {
+static bool seize_slot(PgStream *stream, uint64_t *confirmed, GError **error) {
     PgSlot slot;
     if (!pg_slot_seize(stream->connection, stream->capture, &slot, error))
         return false;
+    *confirmed = slot.confirmed;
     if (slot.exists && !slot.lost && slot.confirmed <= stream->position.lsn)
         return true;
     return fail(error, ERROR_GAP,
@@ -114,7 +120,7 @@ static bool explain_failure(PgStream *stream, GError **error) {
     g_autoptr(GError) cause = NULL;
     if (error_is(*error, ERROR_FAILED) &&
         !(pg_publication_confirm(stream->connection, stream->capture, stream->catalog, &cause) &&
-          seize_slot(stream, &cause)) &&
+          seize_slot(stream, &(uint64_t){0}, &cause)) &&
         error_is(cause, ERROR_GAP)) {
         g_clear_error(error);
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -145,6 +151,10 @@ static bool take_waiting(PgStream *stream, Event *event) {
         *event = stream->advance;
         stream->position.lsn = event->point.minor;
         stream->advance.kind = EVENT_NONE;
+        if (event->kind == EVENT_COMMIT) {
+            stream->position.commit_lsn = event->point.minor;
+            stream->position.commit_time = event->commit_time;
+        }
     }
     return event->kind != EVENT_NONE;
 }
@@ -169,9 +179,10 @@ static char *stream_checkpoint(Stream *base) {
 /* Asking for a reply brings progress even while the server reads log that concerns other tables. */
 static bool stream_acknowledge(Stream *base, LogPoint stored, GError **error) {
     PgStream *stream = (PgStream *)base;
-    if (stored.minor <= stream->stored && !deadline_passed(stream->next_report))
+    if ((stream->seeks_commit || stored.minor <= stream->stored) && !deadline_passed(stream->next_report))
         return true;
-    stream->stored = MAX(stream->stored, stored.minor);
+    if (!stream->seeks_commit)
+        stream->stored = MAX(stream->stored, stored.minor);
     stream->next_report = deadline_after(0.2);
     return pg_sender_report(stream->sender, stream->position.lsn, stream->stored, true, error);
 }
@@ -202,14 +213,18 @@ Stream *pg_stream_open(const Access *access, const char *capture, const Catalog 
     if (!stream->connection)
         return NULL;
     stream->on_standby = pg_is_standby(stream->connection);
-    if (!pg_timeline_follow(stream->connection, &stream->position, error) || !seize_slot(stream, error))
+    uint64_t confirmed;
+    if (!pg_timeline_follow(stream->connection, &stream->position, error) ||
+        !seize_slot(stream, &confirmed, error))
         return NULL;
+    stream->seeks_commit = confirmed < stream->position.commit_lsn;
     g_autoptr(PgMembers) members = NULL;
     stream->watch = pg_watch_new(stream->connection, catalog, filter, stream->capture, &members, error);
     if (!stream->watch)
         return NULL;
     stream->changes = pg_changes_new(stream->watch, catalog, members, stream->connection->money_scale);
-    stream->sender = pg_sender_open(access, capture, stream->position.lsn, error);
+    stream->sender =
+        pg_sender_open(access, capture, stream->seeks_commit ? confirmed : stream->position.lsn, error);
     if (stream->sender)
         return g_steal_pointer(&opened);
     explain_failure(stream, error);

@@ -4,12 +4,17 @@
 
 char *pg_checkpoint_format(PgCheckpoint checkpoint) {
     g_autofree char *place = pg_lsn_format(checkpoint.lsn);
-    return g_strdup_printf("%s %u", place, checkpoint.timeline);
+    g_autofree char *commit = pg_lsn_format(checkpoint.commit_lsn);
+    return g_strdup_printf("%s %u %s %" G_GINT64_FORMAT, place, checkpoint.timeline, commit,
+                           checkpoint.commit_time);
 }
 
 PgCheckpoint pg_checkpoint_parse(const char *text) {
-    const char *space = strchr(text, ' ');
-    return (PgCheckpoint){pg_lsn_parse(text), space ? (uint32_t)g_ascii_strtoull(space, NULL, 10) : 0};
+    g_auto(GStrv) fields = g_strsplit(text, " ", 0);
+    if (g_strv_length(fields) != 4)
+        return (PgCheckpoint){pg_lsn_parse(text)};
+    return (PgCheckpoint){pg_lsn_parse(fields[0]), (uint32_t)g_ascii_strtoull(fields[1], NULL, 10),
+                          pg_lsn_parse(fields[2]), g_ascii_strtoll(fields[3], NULL, 10)};
 }
 
 bool pg_is_standby(const PgConnection *connection) {
@@ -62,6 +67,18 @@ static uint64_t find_parting(const char *history, uint32_t timeline) {
     return 0;
 }
 
+bool pg_refuse_history(PgCheckpoint checkpoint, GError **error) {
+    g_autofree char *place = pg_lsn_format(checkpoint.lsn);
+    fail(
+        error, ERROR_FAILED,
+        "the source's history does not contain the task's position, %s on timeline %u: it was restored to an "
+        "earlier state, or promoted before it had all of its primary's log",
+        place, checkpoint.timeline);
+    return error_hint(error,
+                      "the target may have the only copy of some rows; name the server that has them, or "
+                      "make the target equal to this one with --new-source");
+}
+
 bool pg_timeline_follow(PgConnection *connection, PgCheckpoint *checkpoint, GError **error) {
     g_autoptr(PgConnection) walsender = pg_connect_replication(&connection->access, error);
     PgCheckpoint end;
@@ -79,16 +96,8 @@ bool pg_timeline_follow(PgConnection *connection, PgCheckpoint *checkpoint, GErr
         checkpoint->timeline = end.timeline;
         return true;
     }
-    g_autofree char *place = pg_lsn_format(checkpoint->lsn);
     if (pg_is_standby(walsender) && end.timeline <= checkpoint->timeline)
-        return fail(error, ERROR_TRANSIENT, "the source is a standby that has yet to replay its log up to %s",
-                    place);
-    fail(
-        error, ERROR_FAILED,
-        "the source's history does not contain the task's position, %s on timeline %u: it was restored to an "
-        "earlier state, or promoted before it had all of its primary's log",
-        place, checkpoint->timeline);
-    return error_hint(error,
-                      "the target may have the only copy of some rows; name the server that has them, or "
-                      "save them, `rowlift release` the task and run it into an empty target");
+        return fail(error, ERROR_TRANSIENT,
+                    "the source is a standby that has yet to reach the task's position");
+    return pg_refuse_history(*checkpoint, error);
 }

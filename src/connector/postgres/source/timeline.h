@@ -17,9 +17,13 @@
 typedef struct {
     uint64_t lsn;
     uint32_t timeline;
+    /* The end and the time of the last commit before it, which show whether a copy of the server's files, on
+     * the same timeline, has gone another way */
+    uint64_t commit_lsn;
+    int64_t commit_time;
 } PgCheckpoint;
 
-/* "16/B374D848 2", and back */
+/* Its fields with spaces between them, and back */
 char *pg_checkpoint_format(PgCheckpoint checkpoint);
 PgCheckpoint pg_checkpoint_parse(const char *text);
 
@@ -32,6 +36,9 @@ bool pg_log_end(PgConnection *connection, uint64_t *lsn, GError **error);
 bool pg_log_mark(PgConnection *connection, const char *capture, uint64_t *lsn, GError **error);
 
 bool pg_timeline_read(PgConnection *connection, uint32_t *timeline, GError **error);
+
+/* Reports that the server does not have the checkpoint. Returns false. */
+bool pg_refuse_history(PgCheckpoint checkpoint, GError **error);
 
 /* Fails with ERROR_FAILED unless the server's history holds the checkpoint, which then gets its timeline. */
 bool pg_timeline_follow(PgConnection *connection, PgCheckpoint *checkpoint, GError **error);
