@@ -38,8 +38,10 @@ Succession *revision_relate(Revision *revision, const Table *before, Table *afte
     return succession;
 }
 
-static char *name_key(const Table *table) {
-    return g_strdup_printf("%zu %s%s", strlen(table->name), table->name, table->schema ? table->schema : "");
+/* A source that replaces another may call its default schema something else. */
+static char *name_key(const Catalog *catalog, const Table *table) {
+    bool is_default = !table->schema || g_strcmp0(table->schema, catalog->default_schema) == 0;
+    return g_strdup_printf("%zu %s%s", strlen(table->name), table->name, is_default ? "" : table->schema);
 }
 
 void revision_relate_rest(Revision *revision) {
@@ -51,9 +53,9 @@ void revision_relate_rest(Revision *revision) {
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (Table, table, revision->before->tables)
         if (!g_hash_table_contains(related, table))
-            g_hash_table_insert(by_name, name_key(table), table);
+            g_hash_table_insert(by_name, name_key(revision->before, table), table);
     EACH (Table, table, revision->after->tables) {
-        g_autofree char *key = name_key(table);
+        g_autofree char *key = name_key(revision->after, table);
         if (!g_hash_table_contains(related, table))
             g_hash_table_add(
                 related,

@@ -229,6 +229,9 @@ typedef struct {
     Attributes *attributes;
 } Step;
 
+/* The kind of a step that the user wrote, whose names are found as in the user's own sessions. */
+#define STEP_REPLACEMENT "replacement"
+
 typedef enum {
     REMARK_LEFT_BEHIND, /* It does not arrive, and cutover refuses unless that is waived. */
     REMARK_CHANGED,     /* It arrives under another name, or in another form. */

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.items import assert_same_rows, create_items, row_count
 from tests.support.pairs import both_ways
+from tests.support.waiting import eventually
 
 ENGINES = pytest.mark.parametrize("engine", ["postgres", "mariadb"])
 
@@ -13,7 +14,14 @@ def lose_log(source):
         slots = "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"
         source.execute(f"SELECT pg_drop_replication_slot(slot_name) FROM ({slots}) AS slots")
     else:
-        source.execute("RESET MASTER TO 100")
+        source.execute("FLUSH BINARY LOGS")
+        newest = source.query("SHOW MASTER STATUS")[0][0]
+
+        def purged():  # The server keeps a file until its transactions are on disk.
+            source.execute(f"PURGE BINARY LOGS TO '{newest}'")
+            return len(source.query("SHOW BINARY LOGS")) == 1
+
+        eventually(purged, "the old log to go")
 
 
 @ENGINES

@@ -94,7 +94,7 @@ static bool obey(const Course *course, guint place, const Verdict *verdict, bool
     Target *target = course->target;
     if (!target->functions->begin(target, error))
         return false;
-    Step instead = {course->step->stage, course->step->table, course->step->kind, course->step->name,
+    Step instead = {course->step->stage, course->step->table, STEP_REPLACEMENT, course->step->name,
                     verdict->sql};
     if (verdict->sql && !target->functions->run_step(target, &instead, error))
         return error_context(error, "the replacement");
