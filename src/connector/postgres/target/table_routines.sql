@@ -83,6 +83,8 @@ DECLARE
     former regclass := _rowlift.relation(schema, relation);
     statements text;
 BEGIN
+    -- Tables that inherit from each other, or share views or types, can't be swapped side by side.
+    PERFORM pg_advisory_xact_lock('_rowlift.objects'::regclass::oid::int, 0);
     IF _rowlift.relation(schema, aside) IS NULL THEN
         RETURN;
     END IF;

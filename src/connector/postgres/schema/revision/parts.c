@@ -16,11 +16,13 @@ static char *claimed_name(const Step *step) {
 }
 
 static bool is_renamed(const Step *before, const Step *after) {
+    if (!after || !NOTE(before, "noun"))
+        return false;
     g_autofree char *old_name = claimed_name(before), *name = claimed_name(after);
-    return after && NOTE(before, "noun") && !g_str_equal(old_name, name);
+    return !g_str_equal(old_name, name);
 }
 
-/* An index's later steps complete it, and share its fate. */
+/* An index's second step completes it, and shares its fate. */
 static bool is_sequel(const Step *step) {
     return !NOTE(step, "shape") && NOTE(step, "claims") &&
            (step_is(step, "index") || step_is(step, "primary key"));
@@ -50,21 +52,32 @@ static void match_shapes(Fate *fate, bool with_names) {
     }
 }
 
+static void match_sequels(Fate *fate) {
+    g_autoptr(GHashTable) sequels = g_hash_table_new(NULL, NULL);
+    const GPtrArray *plans[] = {fate->before, fate->after};
+    for (size_t i = 0; i < G_N_ELEMENTS(plans); i++)
+        EACH (Step, step, plans[i]) {
+            if (!is_sequel(step))
+                continue;
+            Step *first = plans[i]->pdata[step_at - 1];
+            Step *before = g_hash_table_lookup(sequels, like_of(fate, first));
+            if (before)
+                keep(fate, before, step);
+            g_hash_table_insert(sequels, first, step);
+        }
+}
+
 /* The rest are cheap to run, so any doubt has them run again. */
 static void match_texts(Fate *fate) {
     g_autoptr(GHashTable) waiting = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (Step, step, fate->after)
         g_hash_table_insert(waiting, step->sql, step);
-    const Step *leader = NULL;
     EACH (Step, step, fate->before) {
         Step *after = g_hash_table_lookup(waiting, step->sql);
-        if (is_sequel(step) && after && like_of(fate, leader))
-            keep(fate, step, after);
         if (is_sequel(step))
             continue;
         if (!NOTE(step, "shape") && after && !revision_mentions(step->sql, fate->disturbed))
             keep(fate, step, after);
-        leader = step;
         if (NOTE(step, "claims") && (!like_of(fate, step) || is_renamed(step, like_of(fate, step))))
             g_hash_table_add(fate->disturbed,
                              NOTE(step, "shape") ? SQL("%I", NOTE(step, "claims")) : claimed_name(step));
@@ -108,6 +121,7 @@ bool parts_compare(const Reviser *reviser, Fate *fate) {
         return false;
     match_shapes(fate, true);
     match_shapes(fate, false);
+    match_sequels(fate);
     match_texts(fate);
     EACH (Step, step, fate->before)
         if (!can_leave(reviser, fate, step) || (has_heirs && step_is(step, "check") && !like_of(fate, step)))
@@ -191,6 +205,6 @@ void parts_make(Reviser *reviser, const Fate *fate, const Step *step) {
             revise(reviser, STAGE_ALTER, fate->succession->after, step->kind, step->name, "%s", labels);
     } else if (step->optional && !g_str_equal(before->sql, step->sql)) {
         /* It does nothing unless the part was left behind, which is then said under its new name. */
-        revise_as_planned(reviser, STAGE_ALTER, step);
+        revise_as_planned(reviser, STAGE_REVISE, step);
     }
 }
