@@ -179,31 +179,46 @@ def test_statements_that_change_no_captured_table_pass(source, target, new_task,
 
 
 @pairs("mariadb-postgres")
-@pytest.mark.parametrize(
-    "statements",
-    [
-        ("SET binlog_format = STATEMENT", "UPDATE t SET v = 1"),
-        ("SET binlog_format = STATEMENT", "UPDATE through SET v = 1"),
-        ("SET binlog_format = STATEMENT", "INSERT INTO skipped VALUES (1)"),
-        ("SET sql_mode = ANSI_QUOTES", '/*!40000 ALTER TABLE "t" ADD w int */'),
-        (
-            "SET sql_log_bin = 0",
-            "ALTER TABLE t MODIFY v bigint",
-            "SET sql_log_bin = 1",
-            "UPDATE t SET v = 1",
-        ),
-    ],
-    ids=["statement", "view", "trigger", "ddl", "unlogged-ddl"],
-)
-def test_changes_without_usable_rows_stop_the_task(source, target, new_task, statements):
+def test_a_write_logged_as_a_statement_has_its_table_read_again(source, target, new_task):
     source.execute(
         TABLE,
         "INSERT INTO t VALUES (1, 0)",
         "CREATE VIEW through AS SELECT * FROM t",
         "CREATE TABLE skipped (id int)",
-        "CREATE TRIGGER writes AFTER INSERT ON skipped FOR EACH ROW UPDATE t SET v = 1",
+        "CREATE TRIGGER writes AFTER INSERT ON skipped FOR EACH ROW UPDATE t SET v = 3",
     )
-    runner = new_task(source, target, tables=[{"match": "*"}, {"exclude": "skipped"}]).stream()
-    source.execute(*statements)
-    assert f"{source.name}.t" in runner.finish(expect=3).stderr.splitlines()[-2]
-    assert target.query("SELECT * FROM t") == [(1, 0)]
+    task = new_task(source, target, tables=[{"match": "*"}, {"exclude": "skipped"}])
+    task.stream()
+    source.execute("SET binlog_format = STATEMENT")
+    statements = ("UPDATE t SET v = 1", "UPDATE through SET v = 2", "INSERT INTO skipped VALUES (1)")
+    for value, statement in enumerate(statements, 1):
+        source.execute(statement)
+        task.wait()
+        assert target.query("SELECT * FROM t") == [(1, value)]
+
+
+@both_flavors
+def test_a_transaction_prepared_before_its_table_is_read_again_arrives(source, target, task):
+    source.execute(TABLE)
+    task.catch_up()
+    source.execute("ALTER TABLE t MODIFY v varchar(5)")
+    prepare(source, "'late'", "INSERT INTO t VALUES (1, 'a')")
+    try:
+        assert "read again" in task.catch_up().stderr
+    finally:
+        source.execute("XA COMMIT 'late'")
+    task.catch_up()
+    assert ids(target) == [1]
+
+
+@pairs("mariadb-postgres")
+def test_hazard_a_restart_in_mid_transaction_keeps_its_table_map(source, target, task):
+    source.execute("CREATE TABLE t (id int, v text)")
+    task.stream()
+    with target.connect() as blocker:
+        blocker.execute("BEGIN", "LOCK TABLE t IN SHARE MODE")
+        source.execute(f"INSERT INTO t SELECT n, REPEAT('v', 4000) FROM {source.series(12_000)}")
+        task.until(lambda: target.query("SELECT 1 FROM pg_locks WHERE NOT granted"), "its first part")
+        task.kill()
+    task.catch_up()
+    assert ids(target) == list(range(1, 12_001))

@@ -1,6 +1,7 @@
 """Logging in to MySQL and MariaDB sources, their settings and rights, and resuming their logs."""
 
 import re
+import signal
 import threading
 
 import pytest
@@ -144,17 +145,25 @@ def test_gtids_carry_a_task_past_a_purged_file(engine, new_server, target, new_t
     task.stop()
     purge_log(source)
     source.execute("INSERT INTO t VALUES (4)")
-    task.catch_up()
+    assert "read again" not in task.catch_up().stderr
     assert ids(target) == [1, 2, 3, 4]
 
     source.execute("INSERT INTO t VALUES (5)")
     purge_log(source)
-    assert "purged" in task.catch_up(expect=3).stderr
-    assert ids(target) == [1, 2, 3, 4]
+    assert "purged" in task.catch_up().stderr
+    assert ids(target) == [1, 2, 3, 4, 5]
+
+    with source.connect() as session:
+        session.execute("XA START 'x'", "INSERT INTO t VALUES (6)", "XA END 'x'", "XA PREPARE 'x'")
+        task.catch_up()
+        purge_log(source)
+        session.execute("XA COMMIT 'x'")
+    assert "XA transaction" in task.catch_up().stderr
+    assert ids(target) == [1, 2, 3, 4, 5, 6]
 
 
 @pairs("mysql-postgres")
-def test_without_gtids_a_task_follows_files_and_notices_a_gap(source, target, task):
+def test_promise_27_without_gtids_a_purged_file_has_all_read_again(source, target, task):
     source.execute(TABLE)
     task.catch_up()
     for row in range(3):
@@ -162,11 +171,11 @@ def test_without_gtids_a_task_follows_files_and_notices_a_gap(source, target, ta
     task.catch_up()
     source.execute("INSERT INTO t VALUES (3)")
     purge_log(source)
-    assert "has been purged" in task.catch_up(expect=3).stderr
-    assert ids(target) == [0, 1, 2]
+    assert "has been purged" in task.catch_up().stderr
+    assert ids(target) == [0, 1, 2, 3]
 
 
-def test_mariadb_is_told_from_a_twin_with_its_id(new_server, target, new_task):
+def test_hazard_a_saved_offset_is_never_used_on_another_server(new_server, target, new_task):
     def create():
         database = new_server("mariadb", settings={"server-id": 1}).create_database()
         database.execute(TABLE, "INSERT INTO t VALUES (1)")
@@ -185,6 +194,30 @@ def test_mariadb_is_told_from_a_twin_with_its_id(new_server, target, new_task):
     twin.execute("FLUSH BINARY LOGS", *(f"INSERT INTO t VALUES ({n})" for n in range(10, 20)))
     assert "another server" in new_task(twin, target).catch_up(expect=3).stderr
     assert ids(target) == [1, 2]
+
+
+@both_flavors
+def test_hazard_the_sources_time_outs_do_not_end_the_stream(source, target, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, v mediumtext)")
+    limits = ("net_write_timeout", "net_read_timeout", "wait_timeout")
+    dumps = "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"
+    source.execute(*(f"SET GLOBAL {limit} = 1" for limit in limits))
+    try:
+        runner = task.stream()
+        before = max(source.column(dumps))
+        runner.signal(signal.SIGSTOP)
+        source.execute(f"INSERT INTO t SELECT n, REPEAT('v', 1000000) FROM {source.series(15)}")
+        for _ in range(2):  # Sessions that keep the server's limits end, one after the other.
+            with source.connect() as idle:
+                connection = idle.value("SELECT CONNECTION_ID()")
+                listed = f"SELECT 1 FROM information_schema.processlist WHERE id = {connection}"
+                eventually(lambda listed=listed: not source.query(listed), "an idle session to end")
+        runner.signal(signal.SIGCONT)
+    finally:
+        source.execute(*(f"SET GLOBAL {limit} = DEFAULT" for limit in limits))
+    task.wait()
+    assert max(source.column(dumps)) == before
+    assert len(ids(target)) == 15
 
 
 @both_flavors

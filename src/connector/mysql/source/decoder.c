@@ -169,7 +169,7 @@ static void start_transaction(MyDecoder *decoder, size_t size, bool has_begun) {
 }
 
 static bool came_from_former_server(const MyDecoder *decoder) {
-    const MyGtids *gtids = decoder->place.gtids;
+    const MyGtids *gtids = decoder->place.repeats;
     const Gtid *gtid = &decoder->gtid;
     if (!gtids || point_reached(decoder->start, decoder->place.repeats_until))
         return false;

@@ -39,6 +39,19 @@ static bool check_succession(MyConnection *connection, const char *identity, con
            (holds || refuse("its history lacks transactions that the task has applied", error));
 }
 
+/* The catalog's history is told in points of the old log. */
+static bool needs_history(const Catalog *catalog, const MyPlace *place) {
+    LogPoint horizon;
+    if (!my_horizon_load(catalog, place, &horizon))
+        return false;
+    EACH (Table, table, catalog->tables) {
+        g_autoptr(MyHistory) history = my_history_load(table);
+        if (history->unsettled)
+            return true;
+    }
+    return !point_reached(place->point, horizon);
+}
+
 char *my_relocate(MyConnection *connection, const char *identity, const Catalog *catalog,
                   const char *checkpoint, GError **error) {
     g_auto(MyPlace) place = {0};
@@ -46,10 +59,7 @@ char *my_relocate(MyConnection *connection, const char *identity, const Catalog 
     if (!my_place_parse(&place, checkpoint, error) ||
         !check_succession(connection, identity, &place, error) || !my_log_end(connection, &end, error))
         return NULL;
-    LogPoint horizon;
-    my_horizon_load(catalog, &place, &horizon);
-    /* The catalog's history is told in places of the old log. */
-    place.has_gap |= !point_reached(place.point, horizon);
+    place.has_gap |= needs_history(catalog, &place);
     g_autoptr(GError) problem = NULL;
     if (!my_stream_seek_gtids(&connection->access, &place, &problem) && !error_is(problem, ERROR_GAP)) {
         g_propagate_error(error, g_steal_pointer(&problem));
@@ -57,6 +67,9 @@ char *my_relocate(MyConnection *connection, const char *identity, const Catalog 
     }
     place.has_gap |= problem != NULL;
     place.gtids_from = (LogPoint){0};
+    g_autofree char *delivered = my_gtids_print(place.gtids);
+    g_clear_pointer(&place.repeats, my_gtids_free);
+    place.repeats = my_gtids_parse(delivered);
     place.repeats_until = end.point;
     place.failovers++;
     return my_place_print(&place);

@@ -3,6 +3,7 @@
 void my_place_clear(MyPlace *place) {
     g_free(place->file);
     g_clear_pointer(&place->gtids, my_gtids_free);
+    g_clear_pointer(&place->repeats, my_gtids_free);
     *place = (MyPlace){0};
 }
 
@@ -45,8 +46,11 @@ char *my_place_print(const MyPlace *place) {
                              place->has_gap ? json_true() : NULL);
     if (!point_reached(place->point, place->gtids_from))
         my_point_put(json, "gtids_from", place->gtids_from);
-    if (!point_reached(place->point, place->repeats_until))
+    if (place->repeats && !point_reached(place->point, place->repeats_until)) {
+        g_autofree char *repeats = my_gtids_print(place->repeats);
+        json_object_set_new(json, "repeats", json_string(repeats));
         my_point_put(json, "repeats_until", place->repeats_until);
+    }
     return my_json_text(json);
 }
 
@@ -63,6 +67,8 @@ bool my_place_parse(MyPlace *place, const char *checkpoint, GError **error) {
     place->fingerprint = (uint64_t)fingerprint;
     place->gtids = gtids ? my_gtids_parse(gtids) : NULL;
     place->gtids_from = my_point_get(json, "gtids_from");
+    const char *repeats = json_string_value(json_object_get(json, "repeats"));
+    place->repeats = repeats ? my_gtids_parse(repeats) : NULL;
     place->repeats_until = my_point_get(json, "repeats_until");
     place->has_gap = json_is_true(json_object_get(json, "gap"));
     return true;

@@ -15,7 +15,8 @@ typedef struct {
 
     /* After a failover */
     int failovers;          /* Points can be compared only while this is the same. */
-    LogPoint repeats_until; /* Before this point, the transactions in `gtids` have been delivered already. */
+    MyGtids *repeats;       /* What was delivered from the former server, or NULL */
+    LogPoint repeats_until; /* None of that lies beyond this point. */
     bool has_gap;           /* The new server's log can't take the task on from the old position. */
 } MyPlace;
 

@@ -137,7 +137,7 @@ static char *catalog_default(const Column *column) {
 static bool has_one_form(const Column *column, const char *text) {
     if (attribute_get(column->attributes, "label_bytes"))
         return false;
-    return !*text || column->type.kind != TYPE_TEXT || my_charset_is_plain(column->charset) ||
+    return !*text || my_charset_is_plain(column->charset) ||
            (g_str_is_ascii(text) && !word_listed("ucs2 utf16 utf16le utf32 swe7 sjis", column->charset));
 }
 
