@@ -50,7 +50,6 @@ static char *take_name(Parser *parser) {
 /* Moves on within a column's or a constraint's definition. */
 static void pass_token(Parser *parser) {
     Lexer *lexer = &parser->lexer;
-    parser->alteration->tightens |= lexer_at_any(lexer, "UNIQUE CHECK ENFORCED");
     /* The log omits the rows that such a foreign key changes, for however short a time it exists. */
     parser->alteration->opaque |= lexer_at_any(lexer, "CASCADE PRIMARY") || lexer_at(lexer, "SET NULL");
     lexer_skip(lexer);
@@ -193,9 +192,7 @@ static bool accept_final_clause(Parser *parser) {
     MyAlteration *alteration = parser->alteration;
     Lexer second = parser->lexer;
     lexer_next(&second);
-    if (at_partitioning(&parser->lexer)) {
-        alteration->tightens |= lexer_at(&second, "BY");
-    } else if (lexer_at(&parser->lexer, "CONVERT TABLE") || lexer_at_any(&parser->lexer, "DISCARD IMPORT")) {
+    if (lexer_at(&parser->lexer, "CONVERT TABLE") || lexer_at_any(&parser->lexer, "DISCARD IMPORT")) {
         alteration->moves_rows = true;
     } else if (lexer_at(&second, "PARTITION") && !lexer_at(&parser->lexer, "FORCE")) {
         alteration->moves_rows =
@@ -203,7 +200,7 @@ static bool accept_final_clause(Parser *parser) {
         /* Rows that no new list has a place for are deleted. */
         for (; lexer_at(&parser->lexer, "REORGANIZE") && !my_at_end(&second); lexer_next(&second))
             alteration->moves_rows |= lexer_at(&second, "VALUES IN");
-    } else if (!lexer_at(&parser->lexer, "ORDER BY")) {
+    } else if (!at_partitioning(&parser->lexer) && !lexer_at(&parser->lexer, "ORDER BY")) {
         return false;
     }
     pass_rest(parser);

@@ -25,7 +25,6 @@ struct MyAlteration {
     char *conversion;           /* The text of CONVERT TO, which redefines every column */
     bool sets_charset;          /* From here on, the same definition may make another column. */
     bool strict;                /* It would have failed rather than replace a NULL. */
-    bool tightens;              /* It adds a rule that earlier rows may break. */
     bool moves_rows;            /* Rows come or go. */
     bool opaque;                /* It does something else too, so the table's rows can't be followed. */
 };

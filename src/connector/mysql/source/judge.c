@@ -162,8 +162,6 @@ static bool may_lack_tables(const Catalog *catalog) {
 
 void my_judge_stranger(MyJudge *judge, Value schema, Value name, MyTransaction *transaction) {
     enum { MOST_REMEMBERED = 100000 };
-    if (judge->witness)
-        judge->witness->rows(judge->witness->context, schema, name);
     if (judge->witness || !my_tables_are_current(judge->tables))
         return;
     GString *key = g_string_append_len(g_string_truncate(judge->key, 0), schema.data, schema.size);

@@ -11,7 +11,6 @@ struct MyLineage {
     GPtrArray *lines;    /* MyLine, by the table's id */
     GHashTable *by_name; /* GString -> MyLine */
     GString *key;
-    bool any_written;
 };
 
 static void strand_free(MyStrand *strand) {
@@ -88,16 +87,6 @@ void my_lineage_free(MyLineage *lineage) {
     g_hash_table_unref(lineage->by_name);
     g_string_free(lineage->key, TRUE);
     g_free(lineage);
-}
-
-void my_lineage_note_rows(MyLineage *lineage, Value schema, Value name) {
-    MyLine *named =
-        value_is_null(name) ? NULL : g_hash_table_lookup(lineage->by_name, key_of(lineage, schema, name));
-    if (named)
-        named->written = true;
-    for (guint i = 0; value_is_null(name) && i < lineage->lines->len; i++)
-        ((MyLine *)lineage->lines->pdata[i])->written = true;
-    lineage->any_written |= named || value_is_null(name);
 }
 
 bool my_same_column_name(const char *a, const char *b) {
@@ -214,15 +203,12 @@ static bool may_enforce_key(const Table *table, const char *name) {
     return false;
 }
 
-static void alter(MyLineage *lineage, MyLine *line, LogPoint point, const MyAlteration *alteration) {
+static void alter(MyLine *line, LogPoint point, const MyAlteration *alteration) {
     line->broken |= alteration->opaque || attribute_get(line->table->attributes, "system_versioned");
     EACH (char, name, alteration->dropped_indexes)
         line->broken |= may_enforce_key(line->table, name);
     if (line->broken)
         return;
-    line->written_before_ddl =
-        line->written || (lineage->any_written && my_table_count_cascades(line->table));
-    line->tightened |= alteration->tightens && line->written_before_ddl;
     line->charsets += alteration->sets_charset || alteration->conversion;
     end_stage(line, point);
     edit_columns(line, alteration);
@@ -235,9 +221,8 @@ static void apply_to(MyLineage *lineage, MyLine *line, LogPoint point, const MyD
     case DEED_WRITE:
     case DEED_CREATE: line->broken = true; break;
     case DEED_REPAIR: line->broken |= !my_table_is_transactional(line->table); break;
-    case DEED_TRUNCATE: line->written = true; break;
     case DEED_DROP: set_name(lineage, line, NULL, NULL); break;
-    case DEED_ALTER: alter(lineage, line, point, deed->alteration); break;
+    case DEED_ALTER: alter(line, point, deed->alteration); break;
     case DEED_RENAME:
         end_stage(line, point);
         set_name(lineage, line, deed->new_schema, deed->new_name);

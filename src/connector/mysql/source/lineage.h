@@ -36,9 +36,6 @@ typedef struct {
     GPtrArray *columns;      /* MyStrand, in their order now */
     GPtrArray *stages;       /* MyStage, the oldest first */
     bool broken;             /* Its rows can't be followed. Its name still is. */
-    bool written;            /* The log has had rows for it, */
-    bool written_before_ddl; /* and an ALTER since. */
-    bool tightened;          /* It got a rule that rows in the log before that may break. */
 
     GPtrArray *strands; /* All that it ever had */
     guint charsets;     /* How often its default character set was set */
@@ -52,9 +49,6 @@ void my_lineage_free(MyLineage *lineage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MyLineage, my_lineage_free)
 
 void my_lineage_apply(MyLineage *lineage, LogPoint point, const MyDeed *deed);
-
-/* The log has rows for the table of this name, or for any if that is NULL. */
-void my_lineage_note_rows(MyLineage *lineage, Value schema, Value name);
 
 MyLine *my_lineage_line(const MyLineage *lineage, const Table *table);
 

@@ -57,12 +57,6 @@ static void witness_deed(void *context, LogPoint point, MyDeed *deed) {
     my_deed_free(deed);
 }
 
-/* Rows from before the old horizon go by names that the lineage doesn't know. Those after the new one are
- * counted too, for the next round. */
-static void witness_rows(void *context, Value schema, Value name) {
-    my_lineage_note_rows(((Reviser *)context)->lineage, schema, name);
-}
-
 static bool start(Reviser *reviser, const char *checkpoint, GError **error) {
     const Catalog *before = reviser->revision->before;
     bool ignores_case;
@@ -78,9 +72,7 @@ static bool start(Reviser *reviser, const char *checkpoint, GError **error) {
             g_strdup(object->table);
     reviser->names = my_tables_new(reviser->blank, ignores_case);
     reviser->lineage = my_lineage_new(before, reviser->names);
-    if (!point_reached(reviser->checkpoint.point, reviser->old_horizon))
-        my_lineage_note_rows(reviser->lineage, VALUE_NULL, VALUE_NULL);
-    reviser->witness = (MyWitness){witness_deed, witness_rows, reviser};
+    reviser->witness = (MyWitness){witness_deed, reviser};
     reviser->skim =
         my_skim_open(&reviser->connection->access, reviser->blank, checkpoint, &reviser->witness, error);
     return reviser->skim != NULL;

@@ -258,10 +258,9 @@ static void read_rename(Reading *reading) {
     }
 }
 
-static void read_index(Reading *reading, bool drops, bool unique) {
+static void read_index(Reading *reading, bool drops) {
     my_accept_condition(&reading->lexer);
     MyAlteration *alteration = my_alteration_new();
-    alteration->tightens = unique;
     if (drops && expect_name(reading))
         g_ptr_array_add(alteration->dropped_indexes, g_strdup(reading->name));
     skip_past(&reading->lexer, "ON");
@@ -318,7 +317,7 @@ static void read_definition(Reading *reading, bool creates, bool drops) {
     Lexer *lexer = &reading->lexer;
     bool replaces = lexer_accept(lexer, "OR REPLACE"), temporary = lexer_accept(lexer, "TEMPORARY");
     skip_any(lexer, "ONLINE OFFLINE");
-    bool ignores = lexer_at(lexer, "IGNORE"), unique = lexer_at(lexer, "UNIQUE");
+    bool ignores = lexer_at(lexer, "IGNORE");
     if (!skip_to(lexer, kinds)) {
         write_anywhere(reading);
     } else if (lexer_accept(lexer, "TABLE") || lexer_accept(lexer, "TABLES")) {
@@ -329,7 +328,7 @@ static void read_definition(Reading *reading, bool creates, bool drops) {
         else if (!temporary)
             read_table_list(reading, DEED_DROP);
     } else if (lexer_accept(lexer, "INDEX")) {
-        read_index(reading, drops || replaces, unique);
+        read_index(reading, drops || replaces);
     } else if (lexer_accept(lexer, "DATABASE") || lexer_accept(lexer, "SCHEMA")) {
         read_database(reading, drops || replaces);
     } else if (lexer_accept(lexer, "TRIGGER")) {

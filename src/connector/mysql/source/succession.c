@@ -73,10 +73,9 @@ static bool keeps_values(const MyLine *line, const MyStrand *strand, const Colum
         return false;
     /* Even strict mode gives a NULL TIMESTAMP the present time. */
     if (before->nullable && !after->nullable &&
-        (strand->lenient || after->type.kind == TYPE_INSTANT || line->written_before_ddl ||
-         !my_table_is_transactional(line->table)))
+        (strand->lenient || after->type.kind == TYPE_INSTANT || !my_table_is_transactional(line->table)))
         return false;
-    if (!same_collation && (line->written_before_ddl || has_generated_columns(line->table)))
+    if (!same_collation && has_generated_columns(line->table))
         return false;
     return same_type(before, after) || (!after->generated && is_widened(before, after));
 }
@@ -188,7 +187,7 @@ static bool follows_columns(Succession *succession, const MyLine *line) {
 
 void my_succession_judge(Succession *succession, const MyLine *line) {
     const Table *before = succession->before, *after = succession->after;
-    succession->intact = !line->broken && !line->tightened && before->unlogged == after->unlogged &&
+    succession->intact = !line->broken && before->unlogged == after->unlogged &&
                          g_strcmp0(attribute_get(before->attributes, "system_versioned"),
                                    attribute_get(after->attributes, "system_versioned")) == 0 &&
                          my_table_count_cascades(before) == my_table_count_cascades(after) &&
