@@ -58,14 +58,22 @@ def random_alter(dice, columns, names):
 
 @both_flavors
 def test_rows_are_followed_through_any_order_of_columns(source, target, task):
-    dice, names, numbers = random.Random(SEED), (f"n{n}" for n in itertools.count()), itertools.count(1)
+    dice, names, numbers = (
+        random.Random(SEED),
+        (f"n{n}" for n in itertools.count()),
+        itertools.count(1),
+    )
     originals = [f"c{n}" for n in range(30)]
-    source.execute(f"CREATE TABLE t (id int PRIMARY KEY, {', '.join(f'{c} int' for c in originals)})")
+    source.execute(
+        f"CREATE TABLE t (id int PRIMARY KEY, {', '.join(f'{c} int' for c in originals)})"
+    )
     task.catch_up()
     for _ in range(8):
         columns = [row[0] for row in source.query("SHOW COLUMNS FROM t")]
         for _ in range(2):
-            source.execute(f"INSERT INTO t VALUES ({', '.join(str(next(numbers)) for _ in columns)})")
+            source.execute(
+                f"INSERT INTO t VALUES ({', '.join(str(next(numbers)) for _ in columns)})"
+            )
         source.execute(
             f"SET binlog_row_image = {dice.choice(['FULL', 'MINIMAL'])}",
             f"UPDATE t SET {dice.choice(columns)} = -id ORDER BY id DESC LIMIT 1",
@@ -286,7 +294,9 @@ def test_a_revision_may_start_before_the_ddl_of_the_last_one(source, target, new
         "INSERT INTO u (id, a) VALUES (3, 201)",
     )
     assert "says to stop" in task.catch_up(expect=3).stderr
-    source.execute("ALTER TABLE u ADD e int DEFAULT 5 FIRST, MODIFY a int, CHANGE d f int, RENAME v")
+    source.execute(
+        "ALTER TABLE u ADD e int DEFAULT 5 FIRST, MODIFY a int, CHANGE d f int, RENAME v"
+    )
     task.settings["changes"]["delete"] = "follow"
     assert read_again(task.cutover()) == set()
     assert target.query("SELECT * FROM v ORDER BY id") == [(5, 3, 2, 4, 200), (5, 3, 3, 4, 201)]

@@ -17,7 +17,9 @@ def start(new_server, engine):
 
 
 def follow(replica, primary):
-    options = f"HOST = '{HOST}', PORT = {primary.port}, USER = '{USER}', PASSWORD = '{PASSWORD}', SSL = 1"
+    options = (
+        f"HOST = '{HOST}', PORT = {primary.port}, USER = '{USER}', PASSWORD = '{PASSWORD}', SSL = 1"
+    )
     if replica.engine == "mariadb":
         verb, prefix, options = "MASTER", "MASTER_", f"{options}, USE_GTID = slave_pos"
     else:
@@ -27,12 +29,16 @@ def follow(replica, primary):
 
 
 def await_replica(replica, primary):
-    gtids = "SELECT @@GLOBAL." + ("gtid_executed" if replica.engine == "mysql" else "gtid_binlog_pos")
+    gtids = "SELECT @@GLOBAL." + (
+        "gtid_executed" if replica.engine == "mysql" else "gtid_binlog_pos"
+    )
     eventually(lambda: replica.admin.value(gtids) == primary.admin.value(gtids), "the replica")
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_promise_29_a_task_follows_a_failover_by_gtid(engine, new_server, new_database, new_task, target):
+def test_promise_29_a_task_follows_a_failover_by_gtid(
+    engine, new_server, new_database, new_task, target
+):
     primary, replica = start(new_server, engine), start(new_server, engine)
     follow(replica, primary)
     old = primary.create_database()
@@ -48,14 +54,18 @@ def test_promise_29_a_task_follows_a_failover_by_gtid(engine, new_server, new_da
     feed.catch_up()
 
     replica.admin.execute("STOP REPLICA", "FLUSH BINARY LOGS", "FLUSH BINARY LOGS")
-    old.execute("INSERT INTO items (id) VALUES (-2)", "XA START 'x'", "INSERT INTO items (id) VALUES (-3)")
+    old.execute(
+        "INSERT INTO items (id) VALUES (-2)", "XA START 'x'", "INSERT INTO items (id) VALUES (-3)"
+    )
     old.execute("XA END 'x'", "XA PREPARE 'x'")
     task.wait()
     task.stop()
     moved = new_task(new, target)
     assert "lacks transactions" in moved.catch_up(expect=(1, 3)).stderr
 
-    old.execute("XA COMMIT 'x'", "ALTER TABLE items DROP name", "UPDATE items SET price = 2 LIMIT 5")
+    old.execute(
+        "XA COMMIT 'x'", "ALTER TABLE items DROP name", "UPDATE items SET price = 2 LIMIT 5"
+    )
     replica.admin.execute("START REPLICA")
     await_replica(replica, primary)
     replica.admin.execute("STOP REPLICA")
@@ -72,7 +82,9 @@ def test_promise_29_a_task_follows_a_failover_by_gtid(engine, new_server, new_da
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_promise_29_a_source_restored_to_an_earlier_state_is_refused(engine, new_server, new_task, target):
+def test_promise_29_a_source_restored_to_an_earlier_state_is_refused(
+    engine, new_server, new_task, target
+):
     server = start(new_server, engine)
     source = server.create_database()
     create_items(source, rows=3)

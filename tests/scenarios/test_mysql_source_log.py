@@ -190,7 +190,11 @@ def test_a_write_logged_as_a_statement_has_its_table_read_again(source, target, 
     task = new_task(source, target, tables=[{"match": "*"}, {"exclude": "skipped"}])
     task.stream()
     source.execute("SET binlog_format = STATEMENT")
-    statements = ("UPDATE t SET v = 1", "UPDATE through SET v = 2", "INSERT INTO skipped VALUES (1)")
+    statements = (
+        "UPDATE t SET v = 1",
+        "UPDATE through SET v = 2",
+        "INSERT INTO skipped VALUES (1)",
+    )
     for value, statement in enumerate(statements, 1):
         source.execute(statement)
         task.wait()
@@ -218,7 +222,9 @@ def test_hazard_a_restart_in_mid_transaction_keeps_its_table_map(source, target,
     with target.connect() as blocker:
         blocker.execute("BEGIN", "LOCK TABLE t IN SHARE MODE")
         source.execute(f"INSERT INTO t SELECT n, REPEAT('v', 4000) FROM {source.series(12_000)}")
-        task.until(lambda: target.query("SELECT 1 FROM pg_locks WHERE NOT granted"), "its first part")
+        task.until(
+            lambda: target.query("SELECT 1 FROM pg_locks WHERE NOT granted"), "its first part"
+        )
         task.kill()
     task.catch_up()
     assert ids(target) == list(range(1, 12_001))

@@ -6,7 +6,8 @@
 
 typedef struct MyJudge MyJudge;
 
-/* Told of each statement that follows the decoder's place, whatever the table. `point` is the transaction's start. */
+/* Told of each statement that follows the decoder's place, whatever the table. `point` is the transaction's
+ * start. */
 typedef struct {
     void (*deed)(void *context, LogPoint point, MyDeed *deed); /* It takes the deed. */
     void *context;
@@ -28,5 +29,6 @@ MyWriters *my_judge_writers(MyJudge *judge);
 bool my_judge_statement(MyJudge *judge, const MyStatement *statement, MyTransaction *transaction,
                         GError **error);
 
-/* Takes note of a table that has rows in the log and isn't captured: it may be new, by DDL that the log lacks. */
+/* Takes note of a table that has rows in the log and isn't captured: it may be new, by DDL that the log
+ * lacks. */
 void my_judge_stranger(MyJudge *judge, Value schema, Value name, MyTransaction *transaction);

@@ -32,10 +32,10 @@ typedef struct {
 
 typedef struct {
     const Table *table;
-    char *schema, *name;     /* NULL once it is dropped */
-    GPtrArray *columns;      /* MyStrand, in their order now */
-    GPtrArray *stages;       /* MyStage, the oldest first */
-    bool broken;             /* Its rows can't be followed. Its name still is. */
+    char *schema, *name; /* NULL once it is dropped */
+    GPtrArray *columns;  /* MyStrand, in their order now */
+    GPtrArray *stages;   /* MyStage, the oldest first */
+    bool broken;         /* Its rows can't be followed. Its name still is. */
 
     GPtrArray *strands; /* All that it ever had */
     guint charsets;     /* How often its default character set was set */
