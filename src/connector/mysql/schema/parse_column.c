@@ -77,7 +77,7 @@ static void take_generation(Lexer *lexer, Column *column) {
         lexer_next(lexer);
         return;
     }
-    column->generated_sql = ddl_take_group(lexer);
+    replace_text(&column->generated_sql, ddl_take_group(lexer));
     column->generated = lexer_at(lexer, "VIRTUAL") ? GENERATED_VIRTUAL : GENERATED_STORED;
     lexer_next(lexer);
 }
@@ -105,13 +105,13 @@ static void take_attribute(Lexer *lexer, Column *column, const char *name) {
 /* Those that every server understands. */
 static bool accept_common_clause(Lexer *lexer, Table *table, Column *column) {
     if (lexer_accept(lexer, "CHARACTER SET"))
-        column->charset = ddl_take_value(lexer, NULL);
+        replace_text(&column->charset, ddl_take_value(lexer, NULL));
     else if (lexer_accept(lexer, "COLLATE"))
-        column->collation = ddl_take_value(lexer, NULL);
+        replace_text(&column->collation, ddl_take_value(lexer, NULL));
     else if (lexer_accept(lexer, "NOT NULL"))
         column->nullable = false;
     else if (lexer_accept(lexer, "DEFAULT"))
-        column->default_sql = take_default(lexer);
+        replace_text(&column->default_sql, take_default(lexer));
     else if (lexer_accept(lexer, "AUTO_INCREMENT"))
         column->identity = IDENTITY_BY_DEFAULT;
     else if (lexer_accept(lexer, "GENERATED ALWAYS AS") || lexer_accept(lexer, "AS"))
@@ -119,7 +119,7 @@ static bool accept_common_clause(Lexer *lexer, Table *table, Column *column) {
     else if (lexer_accept(lexer, "INVISIBLE"))
         column->invisible = true;
     else if (lexer_accept(lexer, "COMMENT"))
-        column->comment = ddl_take_value(lexer, NULL);
+        replace_text(&column->comment, ddl_take_value(lexer, NULL));
     else if (lexer_accept(lexer, "CHECK"))
         take_check(lexer, table, column);
     else if (lexer_accept(lexer, "SRID") || lexer_accept(lexer, "REF_SYSTEM_ID"))

@@ -33,7 +33,8 @@ static void take_partition(Lexer *lexer, Table *table) {
 }
 
 static void add_numbered_partitions(Table *table, int64_t count) {
-    for (int i = 0; i < count; i++) {
+    enum { MOST_PARTITIONS = 8192 }; /* The servers' own limit */
+    for (int i = 0; i < MIN(count, MOST_PARTITIONS); i++) {
         g_autofree char *name = g_strdup_printf("p%d", i);
         table_add_partition(table, name);
     }

@@ -40,7 +40,7 @@ static void take_index_options(Lexer *lexer, Index *index) {
     g_autoptr(GString) options = g_string_new(NULL);
     while (!ddl_at_item_end(lexer)) {
         if (lexer_accept(lexer, "COMMENT")) {
-            index->comment = ddl_take_value(lexer, NULL);
+            replace_text(&index->comment, ddl_take_value(lexer, NULL));
         } else if (lexer_accept(lexer, "INVISIBLE") || lexer_accept(lexer, "IGNORED")) {
             attribute_set(&index->attributes, "invisible", "1");
         } else if (lexer_accept(lexer, "USING")) {
@@ -166,7 +166,7 @@ static void take_option(Lexer *lexer, Table *table, GString *options) {
     }
     Lexer start = *lexer;
     if (lexer_accept(lexer, "COMMENT =")) {
-        table->comment = ddl_take_value(lexer, NULL);
+        replace_text(&table->comment, ddl_take_value(lexer, NULL));
     } else if (lexer_accept(lexer, "WITH SYSTEM VERSIONING")) {
         if (!attribute_get(table->attributes, "system_versioned"))
             attribute_set(&table->attributes, "system_versioned", "implicit");
