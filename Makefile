@@ -2,23 +2,27 @@
 
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+FUZZ ?= binlog pgoutput sql
+SECONDS ?= 60
 VENV := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rowlift/venv/bin
 C_FILES = $(shell find src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all deps test test-all lint format demo bench package install clean
-.PHONY: build build-asan build-tsan build-lint
+.PHONY: all deps test test-all fuzz lint format demo bench package install clean
+.PHONY: build build-asan build-tsan build-lint build-fuzz
 
 all: build
 
 build-asan: CMAKE_FLAGS = -DROWLIFT_SANITIZE=address
 build-tsan: CMAKE_FLAGS = -DROWLIFT_SANITIZE=thread
 build-lint: CMAKE_FLAGS = -DROWLIFT_WERROR=ON
+build-fuzz: CMAKE_FLAGS = -DROWLIFT_FUZZ=ON -DROWLIFT_SANITIZE=address -DCMAKE_C_COMPILER=clang
+build-fuzz: GOALS = --target $(FUZZ:%=fuzz_%)
 
-build build-asan build-tsan build-lint:
+build build-asan build-tsan build-lint build-fuzz:
 	@cmake -S . -B $@ --log-level=WARNING $(CMAKE_FLAGS)
-	@cmake --build $@ --parallel $(JOBS)
+	@cmake --build $@ --parallel $(JOBS) $(GOALS)
 
 deps:
 	@scripts/deps build test lint
@@ -31,6 +35,17 @@ test:
 test-all:
 	@scripts/deps versions
 	@PYTEST_ADDOPTS=--slow $(MAKE) test
+
+# What a run learns stays in build-fuzz/corpus for the next. An input that fails is saved beside that.
+fuzz:
+	@scripts/deps build test fuzz
+	@$(MAKE) build-fuzz
+	@$(VENV)/python -m tests.fuzz.seeds build-fuzz/corpus
+	@cd build-fuzz && for name in $(FUZZ); do \
+		G_SLICE=always-malloc ./fuzz_$$name corpus/$$name -dict=corpus/$$name.words -verbosity=0 \
+			-max_total_time=$(SECONDS) -max_len=4096 -timeout=10 -malloc_limit_mb=1100 \
+			-artifact_prefix=$$name- -print_final_stats=1 || exit; \
+	done
 
 lint:
 	@scripts/deps build lint
@@ -64,4 +79,4 @@ install: build
 	cmake --install build --prefix $(PREFIX)
 
 clean:
-	rm -rf build build-asan build-tsan build-lint
+	rm -rf build build-asan build-tsan build-lint build-fuzz
