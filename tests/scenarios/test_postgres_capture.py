@@ -122,6 +122,7 @@ def test_a_publication_that_the_dba_made(source, target, new_task):
     for name, problem in (("partial", "every change"), ("none", "no publication")):
         refused = new_task(source.url_for(publication=name), target).call("check", expect=1)
         assert problem in refused.output
+    source.execute("DROP PUBLICATION partial")
     identities = source.query(IDENTITIES)
     task = new_task(source.url_for(publication="Mine"), target, tables=[{"match": "*"}, {"exclude": "other"}])
     task.stream()
@@ -133,7 +134,7 @@ def test_a_publication_that_the_dba_made(source, target, new_task):
     task.cutover()
     assert_same(source, target, *tables)
     task.call("release")
-    assert source.column("SELECT pubname FROM pg_publication ORDER BY oid") == ["Mine", "partial"]
+    assert source.column("SELECT pubname FROM pg_publication") == ["Mine"]
 
 
 @pairs("postgres18-postgres18")

@@ -129,14 +129,12 @@ def test_hazard_a_position_is_never_used_on_a_standby_that_parted_before_it(
 def test_promise_29_a_failover_slot_resumes_on_the_promoted_standby(new_server, target, new_task):
     source = new_server("postgres18").create_database()
     source.execute("CREATE TABLE t (n int)")
-    standby = start_standby(new_server, source)
+    standby = start_standby(new_server, source, sync_replication_slots="on")
     task = new_task(source, target)
 
     def is_synchronised():
         source.execute("INSERT INTO t VALUES (1)", "SELECT pg_log_standby_snapshot()")
         task.wait()
-        wait_for_replay(source, standby)
-        standby.execute("SELECT pg_sync_replication_slots()")
         return standby.query("SELECT FROM pg_replication_slots WHERE synced AND NOT temporary")
 
     task.stream()

@@ -8,6 +8,17 @@
 
 static const char OBJECTS[] = "capture.objects";
 
+/* The task's publication is not missed on the target. */
+static void forget_publication(Catalog *catalog, const char *name) {
+    g_autofree char *quoted = sql_format(DIALECT_POSTGRES, "%I", name);
+    for (guint i = catalog->remarks->len; i-- > 0;) {
+        const Remark *remark = catalog->remarks->pdata[i];
+        if (g_str_equal(remark->kind, "publication") &&
+            (g_str_equal(remark->name, name) || g_str_equal(remark->name, quoted)))
+            g_ptr_array_remove_index(catalog->remarks, i);
+    }
+}
+
 static Catalog *read_all(PgConnection *connection, TableFilter filter, const char *capture, PgMembers **kept,
                          GError **error) {
     g_autoptr(Catalog) catalog = postgres_read_catalog(connection, filter, error);
@@ -22,6 +33,8 @@ static Catalog *read_all(PgConnection *connection, TableFilter filter, const cha
         !pg_run(connection, error, "COMMIT"))
         return NULL;
     attribute_set(&catalog->attributes, OBJECTS, objects);
+    if (pg_publication_given(connection))
+        forget_publication(catalog, pg_publication_given(connection));
     EACH (Table, table, catalog->tables) {
         pg_identity_decide(connection, catalog, table, pg_members_of(members, table), logs_generated);
         pg_members_record(members, table);
