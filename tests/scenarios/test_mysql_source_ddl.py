@@ -1,4 +1,4 @@
-"""What a MySQL or MariaDB source makes of DDL: which tables are followed, and which are read again."""
+"""What a MySQL or MariaDB source makes of DDL: which tables it follows, and which not."""
 
 import itertools
 import random
@@ -24,7 +24,7 @@ def assert_same_tables(source, target):
 
 
 def run_scripts(source, task, scripts):
-    """Gives each script a table of its name, which it calls @, and lets the task catch up with all."""
+    """Gives each script a table of its name, which it calls @. The task then catches up."""
     for name, (columns, rows, *_) in scripts.items():
         source.execute(f"CREATE TABLE {name} ({columns})", f"INSERT INTO {name} VALUES {rows}")
     task.catch_up()
@@ -89,7 +89,8 @@ FOLLOWED = {
         f"{KEYED}, n tinyint unsigned, s varchar(3), e enum('a', 'b'), d decimal(3, 1)",
         "(1, 255, 'é', 'b', 1.5)",
         "INSERT INTO @ VALUES (2, 200, 'ü', 'a', -0.5)",
-        "ALTER TABLE @ MODIFY n int, MODIFY s text, MODIFY e enum('a', 'b', 'c'), MODIFY d decimal(9, 1)",
+        "ALTER TABLE @ MODIFY n int, MODIFY s text,"
+        " MODIFY e enum('a', 'b', 'c'), MODIFY d decimal(9, 1)",
         "INSERT INTO @ VALUES (3, -1, 'longer', 'c', 12345.6)",
     ),
     "filled": (
@@ -98,7 +99,8 @@ FOLLOWED = {
         "INSERT INTO @ VALUES (3), (4)",
         "DELETE FROM @ WHERE id = 1 LIMIT 1",
         "ALTER TABLE @ ADD (n int NOT NULL, d decimal(5, 2) NOT NULL, e enum('p', 'q') NOT NULL),"
-        " ADD s varchar(5) DEFAULT 'é''', ADD at datetime(2) DEFAULT '2020-01-02', ADD t text NOT NULL",
+        " ADD s varchar(5) DEFAULT 'é''', ADD at datetime(2) DEFAULT '2020-01-02',"
+        " ADD t text NOT NULL",
         "DELETE FROM @ WHERE id = 3",
     ),
     "default_withdrawn": (
@@ -194,7 +196,8 @@ NOT_FOLLOWED = {
     "child_a_while": (
         f"{KEYED}, up int, KEY (up)",
         "(1, 1), (2, 2)",
-        "ALTER TABLE @ ADD CONSTRAINT brief FOREIGN KEY (up) REFERENCES parent (id) ON DELETE CASCADE",
+        "ALTER TABLE @ ADD CONSTRAINT brief FOREIGN KEY (up)"
+        " REFERENCES parent (id) ON DELETE CASCADE",
         "DELETE FROM parent WHERE id = 1",
         "ALTER TABLE @ DROP FOREIGN KEY brief",
     ),

@@ -1,4 +1,4 @@
-"""Replicas of MySQL and MariaDB as sources, failovers to them, and servers that have gone back in time."""
+"""Replicas of MySQL and MariaDB as sources, failovers to them, and restored servers."""
 
 import shutil
 

@@ -2,6 +2,7 @@
 
 #include "connector/mysql/field.h"
 #include "connector/mysql/source/json.h"
+#include "connector/mysql/source/scratch.h"
 
 /* A row as it is stored: which cells the event carries, and the current row's bytes for each. */
 typedef struct {
@@ -143,12 +144,26 @@ static void report_gap(Event *event, const char *text) {
     event->text = text;
 }
 
+/* A table with a key has no use for a huge old value. */
+static bool is_dead_weight(const MyRows *rows, guint place) {
+    const MyLayout *layout = rows->header.layout;
+    int at = layout->sources[place];
+    if (at < 0 || rows->before.stored[at].size < MY_HUGE_BYTES)
+        return false;
+    for (guint part = 0; part < layout->table->key->len; part++)
+        if (table_key_column(layout->table, part) == place)
+            return false;
+    return layout->table->key->len > 0 &&
+           (rows->header.kind == CHANGE_DELETE || !value_is_absent(rows->after.stored[at]));
+}
+
 static bool make_old_row(MyRows *rows, Arena *arena, Event *event, GError **error) {
     const Table *table = event->change.table;
     Value *row = event->change.old_row = arena_alloc(arena, table->columns->len * sizeof *row);
     bool identified = true;
     for (guint i = 0; i < table->columns->len; i++) {
-        if (!decode(rows, &rows->before, i, arena, &row[i], error))
+        row[i] = VALUE_ABSENT;
+        if (!is_dead_weight(rows, i) && !decode(rows, &rows->before, i, arena, &row[i], error))
             return false;
         identified &= table->key->len || !value_is_absent(row[i]) || is_optional(table_column(table, i));
     }
@@ -203,10 +218,13 @@ static bool make_new_row(MyRows *rows, Arena *arena, Event *event, GError **erro
             row[i] = is_optional(cell->column) ? VALUE_ABSENT
                      : old_row                 ? old_row[i]
                                                : default_of(cell, arena, event);
-        } else if (old_row && value_equal(stored, rows->before.stored[at])) {
+        } else if (old_row && !value_is_absent(old_row[i]) && value_equal(stored, rows->before.stored[at])) {
             row[i] = old_row[i];
-        } else if (!decode(rows, &rows->after, i, arena, &row[i], error)) {
-            return false;
+        } else {
+            if (old_row && value_is_absent(old_row[i]))
+                my_discard(rows->before.stored[at]);
+            if (!decode(rows, &rows->after, i, arena, &row[i], error))
+                return false;
         }
     }
     return true;
@@ -227,6 +245,7 @@ bool my_rows_next(MyRows *rows, Arena *arena, Event *event, GError **error) {
         my_rows_stop(rows);
     }
     while (layout && cursor_left(&rows->body)) {
+        const uint8_t *start = rows->body.at;
         read_row(rows);
         if (rows->body.broken)
             return malformed(rows, error);
@@ -235,8 +254,14 @@ bool my_rows_next(MyRows *rows, Arena *arena, Event *event, GError **error) {
             continue;
         event->kind = EVENT_CHANGE;
         event->change = (Change){.kind = kind, .cascades = rows->header.cascades, .table = layout->table};
-        return (kind == CHANGE_INSERT || make_old_row(rows, arena, event, error)) &&
-               (kind == CHANGE_DELETE || make_new_row(rows, arena, event, error));
+        bool made = (kind == CHANGE_INSERT || make_old_row(rows, arena, event, error)) &&
+                    (kind == CHANGE_DELETE || make_new_row(rows, arena, event, error));
+        my_discard((Value){(const char *)start, rows->body.at - start});
+        if (rows->scratch->allocated_len > MY_HUGE_BYTES) {
+            g_string_free(rows->scratch, TRUE);
+            rows->scratch = g_string_new(NULL);
+        }
+        return made;
     }
     return true;
 }

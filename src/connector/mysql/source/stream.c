@@ -7,6 +7,7 @@
 #include "connector/mysql/source/group.h"
 #include "connector/mysql/source/indirect_writers.sql.h"
 #include "connector/mysql/source/log.h"
+#include "connector/mysql/source/scratch.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,9 @@ static bool feed_one(MyStream *stream, size_t *bytes, GError **error) {
     if (!my_dump_read(stream->connection, &event, error))
         return false;
     *bytes += (size_t)event.size;
-    return my_decoder_feed(stream->decoder, event.data, (size_t)event.size, error);
+    bool fed = my_decoder_feed(stream->decoder, event.data, (size_t)event.size, error);
+    my_discard(event);
+    return fed;
 }
 
 static bool dump_file(MyStream *stream, const MyLogFile *file, uint64_t offset, GError **error) {
