@@ -10,7 +10,7 @@ from decimal import Decimal
 # By a column's actual type: an expression that prints all of its value.
 POSTGRES_EXACT = {"bytea": "encode({}, 'hex')", "real": "{}::float8"}
 MYSQL_EXACT = {
-    **dict.fromkeys(["float", "double"], "CAST({} AS DOUBLE)"),
+    **dict.fromkeys(["float", "double"], "{} * 1e0"),
     **dict.fromkeys(["bit"], "BIN({})"),
     **dict.fromkeys(
         ["binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob"]

@@ -11,6 +11,7 @@ class ColumnType:
     native: tuple[str, ...] = ()  # Values that the other family of engines can't hold.
     key: bool = False  # Whether it may be part of a primary key on every engine.
     only: str | None = None  # The one engine that has it.
+    since: int = 0  # The first major version that has it.
 
 
 def quoted(*texts):
@@ -56,7 +57,7 @@ POSTGRES_TYPES = [
     plain("numeric(65,30)", "number", *WIDE_DECIMALS, native=["NaN"], key=True),
     plain("numeric(5,0)", "number", "0", "99999", "-99999", "10000", key=True),
     plain("numeric(4,4)", "number", "0", "0.9999", "-0.0001"),
-    plain("numeric(3,-2)", "number", "0", "99900", "-100"),
+    plain("numeric(3,-2)", "number", "0", "99900", "-100", since=15),
     plain("numeric", "number", *WIDE_DECIMALS, "1.500", native=[*NON_FINITE, "1e1000", "1e-1000"]),
     plain("money", "number", "0", "-92233720368547758.08", "92233720368547758.07", "0.01"),
     plain("real", "float", *FLOATS, native=[*NON_FINITE, "-0"]),
@@ -86,7 +87,7 @@ POSTGRES_TYPES = [
     plain("uuid", "text", *UUIDS, key=True),
     plain("json", "text", *DOCUMENTS, '{"a": 1, "a": 2}', '"\\u0000"', "1e400"),
     plain("jsonb", "text", *DOCUMENTS, "1.500", "1e400"),
-    plain("jsonpath", "text", "$", '$.a[*] ? (@ > 1 && @.b == "é")'),
+    plain("jsonpath", "text", "$", '$.a[*] ? (@ > 1 && @.b == "é")', since=12),
     plain("xml", "text", "", "<a b='é'>&amp;\n</a>", "text<b/>"),
     plain(
         "inet", "text", "0.0.0.0/0", "192.0.2.1", "192.0.2.1/24", "2001:db8::1", "::ffff:1.2.3.4"
@@ -104,10 +105,10 @@ POSTGRES_TYPES = [
     plain("tsvector", "text", "", "a:1A b:2,3 'it''s' é"),
     plain("tsquery", "text", "a & !(b | c:*)", "a <2> b"),
     plain("pg_lsn", "text", "0/0", "FFFFFFFF/FFFFFFFF"),
-    plain("pg_snapshot", "text", "10:20:10,14,15", "1:1:"),
+    plain("pg_snapshot", "text", "10:20:10,14,15", "1:1:", since=13),
     plain("tid", "text", "(0,0)", "(4294967295,65535)"),
     plain("xid", "number", "0", "4294967295"),
-    plain("xid8", "number", "0", "18446744073709551615"),
+    plain("xid8", "number", "0", "18446744073709551615", since=13),
     plain("regtype", "text", "integer", "text[]"),
     plain("int4range", "text", "empty", "(,)", "[-2147483648,2147483647)"),
     plain("int8range", "text", "empty", "[1,)", "(,9223372036854775807)"),
@@ -115,8 +116,8 @@ POSTGRES_TYPES = [
     plain("daterange", "text", "empty", "[-infinity,infinity]", "[2000-01-01,2000-03-01)"),
     plain("tsrange", "text", "empty", "[2000-01-01 00:00:00.000001,)"),
     plain("tstzrange", "text", "empty", "[2000-01-01 00:00+05:45,infinity)"),
-    plain("int4multirange", "text", "{}", "{[1,3),[5,)}"),
-    plain("tstzmultirange", "text", "{}", "{[2000-01-01 00:00+05:45,)}"),
+    plain("int4multirange", "text", "{}", "{[1,3),[5,)}", since=14),
+    plain("tstzmultirange", "text", "{}", "{[2000-01-01 00:00+05:45,)}", since=14),
     plain("integer[]", "text", "{}", "{NULL}", "{{1,2},{3,4}}", "[-1:0]={1,2}"),
     plain("text[]", "text", "{}", '{""}', '{"NULL",NULL,"a,b","\\"\\\\{}",é😀}'),
     plain("double precision[]", "text", "{0.30000000000000004,NaN,-0}", "{}"),
@@ -248,7 +249,11 @@ MYSQL_TYPES = [
 
 def types_of(database):
     types = POSTGRES_TYPES if database.is_postgres else MYSQL_TYPES
-    return [each for each in types if each.only in (None, database.engine)]
+    return [
+        each
+        for each in types
+        if each.only in (None, database.engine) and database.version >= (each.since,)
+    ]
 
 
 def prepare_for_literals(database):

@@ -58,7 +58,7 @@ class PostgresSession(Session):
                 prepare_threshold=None,
                 client_encoding="UTF8",
                 sslmode="prefer",
-                options="-c TimeZone=UTC",
+                options="-c TimeZone=UTC -c extra_float_digits=3",
             )
         )
 

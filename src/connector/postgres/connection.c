@@ -258,9 +258,11 @@ static bool start_session(PgConnection *connection, GError **error) {
     if (connection->version < OLDEST_VERSION)
         return fail(error, ERROR_FAILED, "the %s is PostgreSQL %s, and rowlift needs 10 or later",
                     connection->access.endpoint->role, PQparameterStatus(connection->pq, "server_version"));
-    g_autofree char *scale = pg_query_text(connection, error,
-                                           "SET statement_timeout = 0; SET search_path = '';"
-                                           "SELECT scale(0::money::numeric)");
+    /* An old walsender takes only one statement at a time. */
+    if (!pg_run(connection, error, "SET statement_timeout = 0") ||
+        !pg_run(connection, error, "SET search_path = ''"))
+        return false;
+    g_autofree char *scale = pg_query_text(connection, error, "SELECT scale(0::money::numeric)");
     if (!scale)
         return false;
     connection->money_scale = (int)g_ascii_strtoll(scale, NULL, 10);

@@ -1,13 +1,13 @@
 -- Views, what hangs on relations, foreign data and settings. The columns are those of `found` in objects.sql.
-SELECT c.tableoid, oid, kind, relnamespace, relname::text, 0::oid,
-       format('CREATE %s %s%s AS %s%s%s', upper(kind), oid::regclass,
+SELECT c.tableoid, c.oid, kind, relnamespace, relname::text, 0::oid,
+       format('CREATE %s %s%s AS %s%s%s', upper(kind), c.oid::regclass,
            (SELECT ' WITH (' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
             FROM pg_options_to_table(reloptions)),
            query, CASE relkind WHEN 'm' THEN ' WITH NO DATA' END, settings),
-       jsonb_build_object('oid', oid, 'query', query, 'populated', nullif(relkind = 'm' AND relispopulated, false)::text)
-FROM pg_class c LEFT JOIN fields ON attrelid = c.oid, rtrim(pg_get_viewdef(oid), ';') AS query,
+       jsonb_build_object('oid', c.oid, 'query', query, 'populated', nullif(relkind = 'm' AND relispopulated, false)::text)
+FROM pg_class c LEFT JOIN fields ON attrelid = c.oid, rtrim(pg_get_viewdef(c.oid), ';') AS query,
      concat(CASE relkind WHEN 'm' THEN 'materialized ' END, 'view') AS kind
-WHERE oid >= 16384 AND relkind IN ('v', 'm')
+WHERE c.oid >= 16384 AND relkind IN ('v', 'm')
 UNION ALL
 SELECT c.tableoid, c.oid, 'index', c.relnamespace, c.relname::text, m.oid,
        concat(pg_get_indexdef(c.oid), CASE WHEN indisclustered THEN
@@ -56,7 +56,7 @@ SELECT tableoid, oid, 'row policy', 0::oid, polname::text, polrelid,
        jsonb_build_object('roles', (SELECT json_agg(rolname ORDER BY rolname) FROM pg_roles WHERE oid = ANY (polroles))::text)
 FROM pg_policy
 UNION ALL
-SELECT w.tableoid, oid, 'foreign-data wrapper', 0::oid, fdwname::text, 0::oid,
+SELECT w.tableoid, w.oid, 'foreign-data wrapper', 0::oid, fdwname::text, 0::oid,
        format('CREATE FOREIGN DATA WRAPPER %I%s%s%s', fdwname,
               (SELECT ' HANDLER ' || name FROM routines WHERE oid = fdwhandler),
               (SELECT ' VALIDATOR ' || name FROM routines WHERE oid = fdwvalidator), o.clause),

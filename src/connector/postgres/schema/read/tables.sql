@@ -50,7 +50,7 @@ SELECT json_build_object(
         'row_security', nullif(c.relrowsecurity, false)::text,
         'force_row_security', nullif(c.relforcerowsecurity, false)::text))
 FROM tree
-JOIN pg_class c USING (oid)
+JOIN pg_class c ON c.oid = tree.oid
 JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_class toast ON toast.oid = c.reltoastrelid
 LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid
