@@ -47,7 +47,7 @@ def kill_in_stream(task, chance):
 
 
 @pairs(*EVERY_ENGINE, asan=BOTH_WAYS, tsan=BOTH_WAYS)
-def test_books_balance_through_kills(source, target, new_task):
+def test_promise_5_books_balance_through_kills(source, target, new_task):
     chance = random.Random(f"{SEED} {source.engine} {target.engine}")
     create_bank(source)
     task = new_task(source, target, workers=2, chunk_rows=50)
@@ -78,7 +78,7 @@ def test_books_balance_through_kills(source, target, new_task):
 
 
 @pairs(*EVERY_ENGINE, asan=BOTH_WAYS, tsan=BOTH_WAYS)
-def test_one_off_copy_is_one_moment(source, target, new_task):
+def test_promise_28_a_one_off_copy_is_one_moment(source, target, new_task):
     create_bank(source)
     tellers = [Teller(0, source), Teller(1, source)]
     with repeating(source, *tellers):

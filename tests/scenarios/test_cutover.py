@@ -100,7 +100,7 @@ def test_the_fence_stops_every_kind_of_write_and_no_read(source, target, task):
 
 @pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
 @four_directions
-def test_moves_sequences_and_adds_foreign_keys(source, target, task, running):
+def test_promise_24_cutover_moves_sequences_and_adds_foreign_keys(source, target, task, running):
     create_orders(source)
     task.stream() if running else task.catch_up()
     source.execute(
@@ -117,7 +117,7 @@ def test_moves_sequences_and_adds_foreign_keys(source, target, task, running):
 
 
 @pairs("postgres-postgres", "mariadb-mariadb")
-def test_triggers_stay_out_of_the_way_until_cutover(source, target, task):
+def test_promise_4_triggers_stay_out_of_the_way_until_cutover(source, target, task):
     create_items(source)
     create_doubling_trigger(source)
     task.stream()
@@ -128,7 +128,7 @@ def test_triggers_stay_out_of_the_way_until_cutover(source, target, task):
 
 
 @both_ways
-def test_refuses_while_an_object_is_left_behind(source, task):
+def test_promise_16_cutover_refuses_while_an_object_is_left_behind(source, task):
     create_items(source)
     create_doubling_trigger(source)
     task.stream()
@@ -262,7 +262,7 @@ def test_asks_first_on_a_terminal(source, task):
 
 
 @both_ways
-def test_a_retired_task_never_writes_again(source, target, task):
+def test_promise_30_a_retired_task_never_writes_again(source, target, task):
     create_items(source)
     task.stream()
     standby = task.spawn("run")

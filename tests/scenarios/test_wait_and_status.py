@@ -57,7 +57,7 @@ def test_an_open_transaction_neither_holds_wait_up_nor_shows(source, target, tas
 
 
 @both_ways
-def test_a_task_that_is_held_up_shows_lag_and_wait_times_out(source, target, task):
+def test_promise_31_lag_shows_a_hold_up_and_goes_on_an_idle_source(source, target, task):
     create_items(source)
     task.stream()
     with target.connect() as session:
@@ -115,7 +115,7 @@ def test_status(source, target, new_task):
 
 
 @pairs("mariadb-postgres", asan=["mariadb-postgres"])
-def test_substitutions_are_counted_and_their_originals_kept(source, target, task):
+def test_promise_13_substitutions_are_counted_and_their_originals_kept(source, target, task):
     source.execute(
         "CREATE TABLE items (id int PRIMARY KEY, shipped date, note text)",
         r"INSERT INTO items VALUES (1, '0000-00-00', 'plain'), (2, '2020-01-01', 'a\0b')",
@@ -134,7 +134,7 @@ def test_substitutions_are_counted_and_their_originals_kept(source, target, task
     assert "substitut" in task.cutover().output.lower()
 
 
-def test_an_idle_task_holds_no_log_back(source, task, new_database):
+def test_promise_33_hazard_an_idle_task_holds_no_log_back(source, task, new_database):
     create_items(source)
     task.stream()
     create_items(new_database("postgres"), rows=20_000)
