@@ -251,16 +251,17 @@ bool position_load(Target *target, Position *position, GError **error) {
     json_auto_t *json = NULL;
     if (!state_get_json(target, "position", &json, error))
         return false;
-    *position =
-        (Position){g_strdup(json_get_text(json, "checkpoint")), json_get_integer(json, "sequence"),
-                   json_get_integer(json, "changes"), point_from_json(json_object_get(json, "point"))};
+    *position = (Position){g_strdup(json_get_text(json, "checkpoint")), json_get_integer(json, "sequence"),
+                           json_get_integer(json, "changes"), point_from_json(json_object_get(json, "point")),
+                           point_from_json(json_object_get(json, "last_change"))};
     return position->checkpoint || fail(error, ERROR_FAILED, "the task's stored position is gone");
 }
 
 bool position_store(Target *target, const Position *position, GError **error) {
-    json_t *json = json_pack("{so sI sI so}", "checkpoint", json_text(position->checkpoint), "sequence",
-                             (json_int_t)position->sequence, "changes", (json_int_t)position->changes,
-                             "point", point_to_json(position->point));
+    json_t *json =
+        json_pack("{so sI sI so so}", "checkpoint", json_text(position->checkpoint), "sequence",
+                  (json_int_t)position->sequence, "changes", (json_int_t)position->changes, "point",
+                  point_to_json(position->point), "last_change", point_to_json(position->last_change));
     return state_put_json(target, "position", json, error);
 }
 

@@ -90,7 +90,8 @@ typedef struct {
     char *checkpoint;
     int64_t sequence; /* Counts the stream's commits on the target, and orders the spool. */
     int64_t changes;
-    LogPoint point; /* Of the checkpoint; zero until the stream has moved */
+    LogPoint point;       /* Of the checkpoint; zero until the stream has moved */
+    LogPoint last_change; /* Where the newest transaction with changes begins */
 } Position;
 
 bool position_load(Target *target, Position *position, GError **error);

@@ -97,6 +97,9 @@ static bool decide(Session *session, json_t *notes, json_t *requests, Journal *j
     if (!target->functions->plan(target, revision->after, error))
         return false;
     fates_decide(&fates);
+    /* A one-off copy starts again whole, and has no readers yet. */
+    EACH (Succession, succession, revision->successions)
+        succession->has_rows &= !record->one_off;
     LogPoint settles_at = {0};
     if (!target->functions->plan_revision(target, revision, error) ||
         !mind_reread_policy(session, &fates, notes, error) ||

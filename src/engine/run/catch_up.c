@@ -88,26 +88,6 @@ static bool statistics_job(Worker *worker, void *group, G_GNUC_UNUSED GError **e
     return true;
 }
 
-/* A commit can be in the log before snapshots see it, and the spool must start no later than the snapshot. */
-static GPtrArray *open_snapshot(Run *run, const GPtrArray *tables, LogPoint *point, GError **error) {
-    g_autoptr(Source) source = task_open_source(run->task, run->cancel, error);
-    LogPoint last_change;
-    {
-        HOLD(&run->monitor);
-        last_change = run->last_change;
-    }
-    ReadersRequest request = {MOMENT_LOGGED, (guint)run->task->workers, tables};
-    while (source) {
-        GPtrArray *readers = source->functions->open_readers(source, &request, point, error);
-        if (!readers || !point_reached(last_change, *point))
-            return readers;
-        g_ptr_array_unref(readers);
-        if (!cancel_sleep(run->cancel, 50, error))
-            break;
-    }
-    return NULL;
-}
-
 /* Returns with a transaction open. */
 static bool reconcile_group(Worker *worker, Group *group, GError **error) {
     Run *run = worker->run;
@@ -117,7 +97,7 @@ static bool reconcile_group(Worker *worker, Group *group, GError **error) {
     HOLD(&run->reconcile_monitor);
     LogPoint point;
     int64_t corrected;
-    g_autoptr(GPtrArray) snapshot = open_snapshot(run, tables, &point, error);
+    g_autoptr(GPtrArray) snapshot = run_open_snapshot(run, tables, &point, error);
     if (!snapshot || !run_pass_barrier(run, error) ||
         !reconcile(run->task, worker->target, tables, g_steal_pointer(&snapshot), &corrected, error))
         return false;

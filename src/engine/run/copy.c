@@ -260,11 +260,7 @@ static void start_copies(Run *run, GPtrArray *tables, Snapshot *snapshot) {
 static bool start_snapshot_copies(Run *run, GPtrArray *tables, GError **error) {
     g_autoptr(Snapshot) snapshot = g_atomic_rc_box_new0(Snapshot);
     monitor_init(&snapshot->monitor);
-    Source *source = run->session.source;
-    ReadersRequest request = {run_streams(run) ? MOMENT_LOGGED : MOMENT_SHARED, (guint)run->task->workers,
-                              tables};
-    if (!(snapshot->free_readers =
-              source->functions->open_readers(source, &request, &snapshot->point, error)))
+    if (!(snapshot->free_readers = run_open_snapshot(run, tables, &snapshot->point, error)))
         return false;
     snapshot->readers = snapshot->free_readers->len;
     start_copies(run, tables, snapshot);

@@ -66,6 +66,27 @@ bool run_wait_applied(Run *run, LogPoint point, Cancel *cancel, GError **error) 
     return arrived || fail(error, ERROR_TRANSIENT, "interrupted while the stream caught up");
 }
 
+/* A commit can be in the log before snapshots see it, and the spool must start no later than the snapshot. */
+GPtrArray *run_open_snapshot(Run *run, const GPtrArray *tables, LogPoint *point, GError **error) {
+    g_autoptr(Source) source = task_open_source(run->task, run->cancel, error);
+    LogPoint last_change;
+    {
+        HOLD(&run->monitor);
+        last_change = run->last_change;
+    }
+    ReadersRequest request = {run_streams(run) ? MOMENT_LOGGED : MOMENT_SHARED, (guint)run->task->workers,
+                              tables};
+    while (source) {
+        GPtrArray *readers = source->functions->open_readers(source, &request, point, error);
+        if (!readers || !run_streams(run) || !point_reached(last_change, *point))
+            return readers;
+        g_ptr_array_unref(readers);
+        if (!cancel_sleep(run->cancel, 50, error))
+            break;
+    }
+    return NULL;
+}
+
 static void group_free(Group *group) {
     g_ptr_array_unref(group->tables);
     g_free(group);

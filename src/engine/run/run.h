@@ -126,6 +126,9 @@ bool run_barrier(Run *run, LogPoint *point, GError **error);
 /* Waits until the target has everything before the point. It also returns on a late change. */
 bool run_wait_applied(Run *run, LogPoint point, Cancel *cancel, GError **error);
 
+/* Readers of one moment, which has every change that the stream has passed. `tables` is a list of Table. */
+GPtrArray *run_open_snapshot(Run *run, const GPtrArray *tables, LogPoint *point, GError **error);
+
 /* Builds the tables and groups from the catalog and the stored records. */
 bool run_prepare(Run *run, GError **error);
 void run_unprepare(Run *run);

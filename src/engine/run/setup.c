@@ -149,15 +149,6 @@ bool setup_confirm_schema(Session *session, GError **error) {
                     fail(error, ERROR_TRANSIENT, cause));
 }
 
-static bool restart_tables(const Session *session, const TableRecord *records, GError **error) {
-    EACH (Table, table, session->catalog->tables) {
-        bool is_aside = records[table->id].aside && records[table->id].phase == TABLE_COPYING;
-        if (!table_record_store(session->target, table, (TableRecord){.aside = is_aside}, error))
-            return false;
-    }
-    return true;
-}
-
 /* A one-off copy is of one moment, so it starts again unless every table has been read. */
 static bool restart_one_off(Session *session, GError **error) {
     g_autofree TableRecord *records = table_records_load(session->target, session->catalog, error);
@@ -167,7 +158,7 @@ static bool restart_one_off(Session *session, GError **error) {
     EACH (Table, table, session->catalog->tables)
         complete &= records[table->id].phase != TABLE_COPYING && records[table->id].phase != TABLE_DOUBTFUL;
     return complete || (session->target->functions->begin(session->target, error) &&
-                        restart_tables(session, records, error) &&
+                        state_remove_all(session->target, "table/", error) &&
                         session->target->functions->commit(session->target, true, error));
 }
 

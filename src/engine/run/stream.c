@@ -45,6 +45,7 @@ Streamer *streamer_start(Run *run, GError **error) {
         group->spooled = streamer->position.sequence;
     HOLD(&run->monitor);
     run->applied = streamer->position.point;
+    run->last_change = streamer->position.last_change;
     run->sequence = streamer->position.sequence;
     run->changes = streamer->position.changes;
     streamer->reader = thread_start(reader_thread, streamer);

@@ -65,6 +65,7 @@ static bool write_changes(Applier *applier, const GArray *changes, GError **erro
             return run_blame_table(run, applier->writer, error);
     }
     applier->streamer->position.changes += changes->len;
+    applier->streamer->position.last_change = g_array_index(changes, Change, changes->len - 1).point;
     return (writer_flush(applier->writer, error) || run_blame_table(run, applier->writer, error)) &&
            spooler_flush(applier->spooler, applier->streamer->position.sequence, error);
 }
