@@ -75,7 +75,7 @@ bool pg_target_run_step(Target *target, const Step *step, GError **error) {
 static bool run_on_table(Target *target, const Table *table, const char *sql, GError **error) {
     g_autofree char *label = table_label(table);
     return pg_target_run_step(
-        target, &(Step){.kind = "table", .name = label, .sql = (char *)sql, .once = true}, error);
+        target, &(Step){.kind = "table", .name = label, .sql = (char *)sql, .once = true}, error) || error_context(error, "table %s", label);
 }
 
 bool pg_target_swap_table(Target *target, const Table *table, GError **error) {

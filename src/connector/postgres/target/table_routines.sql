@@ -39,7 +39,7 @@ BEGIN
     IF _rowlift.try_to_drop('pg_class'::regclass, $1) THEN
         RETURN;
     END IF;
-    SELECT string_agg(DISTINCT pg_describe_object(classid, objid, 0), ', ') INTO users
+    SELECT string_agg(DISTINCT coalesce(pg_describe_object(c.tableoid, ev_class, 0), pg_describe_object(classid, objid, 0)), ', ') INTO users
     FROM _rowlift.family($1) member JOIN pg_class c ON c.oid = member
     JOIN pg_depend ON (refclassid, refobjid) IN (('pg_class'::regclass, member), ('pg_type'::regclass, reltype))
     LEFT JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid)
@@ -81,7 +81,8 @@ END $$;
 CREATE FUNCTION _rowlift.swap(schema name, relation name, aside name) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     former regclass := _rowlift.relation(schema, relation);
-    statements text;
+    statements text[];
+    repair text;
 BEGIN
     -- Tables that inherit from each other, or share views or types, can't be swapped side by side.
     PERFORM pg_advisory_xact_lock('_rowlift.objects'::regclass::oid::int, 0);
@@ -92,7 +93,7 @@ BEGIN
         SELECT DISTINCT class, object FROM pg_depend JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid)
         JOIN _rowlift.own_objects ON object = ev_class AND dependent
         WHERE (refclassid, refobjid) = ('pg_class'::regclass, former)) views;
-    SELECT string_agg(DISTINCT statement, '; ') INTO statements FROM (
+    SELECT array_agg(DISTINCT statement) INTO statements FROM (
         SELECT format('CREATE OR REPLACE VIEW %s%s AS %s', ev_class::regclass,
                       ' WITH (' || array_to_string(reloptions, ', ') || ')', rtrim(pg_get_viewdef(ev_class), ';'))
         FROM pg_depend JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid) JOIN pg_class v ON v.oid = ev_class
@@ -106,7 +107,14 @@ BEGIN
                       CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
         FROM pg_class, aclexplode(relacl) WHERE oid = former AND grantee <> relowner) needed (statement);
     PERFORM _rowlift.trade(schema, relation, aside);
-    EXECUTE coalesce(statements, '');
+    BEGIN
+        FOREACH repair IN ARRAY coalesce(statements, '{}') LOOP
+            EXECUTE repair;
+        END LOOP;
+    EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
+        RAISE 'what this task did not make can''t follow the new table: %: %', SQLERRM, repair
+        USING HINT = 'drop it on the target; then run again to resume';
+    END;
     PERFORM _rowlift.discard_table(former);
     PERFORM _rowlift.sweep();
 END $$;

@@ -173,7 +173,8 @@ static void make_way(Reviser *reviser, const Fate *fate, const Table *target, co
     g_autofree char *label = table_label(succession->after), *aside = table_aside_name(target);
     g_autoptr(GString) sql = g_string_new(NULL);
     append_columns(sql, succession->before->target);
-    append_columns(sql, succession->after->target);
+    if (fate->altered)
+ append_columns(sql, target);
     /* With an aside, the old table is that of an earlier plan, and has passed this already. */
     revise(reviser, STAGE_REBUILD, succession->after, "old table", label,
            "SELECT _rowlift.expect_only(_rowlift.relation(%L, %L), ARRAY[%s'']::name[]) "
