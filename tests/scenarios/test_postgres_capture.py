@@ -124,7 +124,9 @@ def test_a_publication_that_the_dba_made(source, target, new_task):
         assert problem in refused.output
     source.execute("DROP PUBLICATION partial")
     identities = source.query(IDENTITIES)
-    task = new_task(source.url_for(publication="Mine"), target, tables=[{"match": "*"}, {"exclude": "other"}])
+    task = new_task(
+        source.url_for(publication="Mine"), target, tables=[{"match": "*"}, {"exclude": "other"}]
+    )
     task.stream()
     tables = ("t", "parted", "filtered", "keyless")
     source.execute(*(f"INSERT INTO {name} VALUES (1), (2)" for name in (*tables, "other")))
@@ -159,6 +161,8 @@ def test_releasing_one_task_leaves_another_its_identity(source, target, new_data
     source.execute("UPDATE t SET n = 2")
     second.catch_up()
     assert_same(source, target, "t")
+    second.call("release")
+    assert source.query(IDENTITIES) == target.query(IDENTITIES) == [("t", "d")]
 
 
 def test_the_application_never_queues_behind_rowlift(source, target, task):
@@ -202,7 +206,7 @@ def test_hazard_an_idle_slot_steps_over_no_asynchronous_commit(source, target, t
         assert target.value("SELECT max(id) FROM t") == n
 
 
-def test_hazard_the_slot_is_never_confirmed_past_what_the_target_has(source, target, task):
+def test_hazard_a_slow_apply_sends_feedback_but_confirms_only_what_is_stored(source, target, task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY)")
     task.stream()
     sender = "SELECT {} FROM pg_stat_replication"

@@ -36,8 +36,7 @@ def follow(source, target, task, cases, *, reread):
 PLAIN = "(id int PRIMARY KEY, a int DEFAULT 1, b text DEFAULT 'b')"
 PARTED = """(id int PRIMARY KEY, n int) PARTITION BY LIST (id);
     CREATE TABLE @_1 PARTITION OF @ FOR VALUES IN (0, 1, 3);
-    CREATE TABLE @_2 (n int, id int NOT NULL);
-    ALTER TABLE @ ATTACH PARTITION @_2 FOR VALUES IN (2, 4)"""
+    CREATE TABLE @_2 PARTITION OF @ FOR VALUES IN (2, 4)"""
 
 
 @pytest.mark.asan
@@ -215,6 +214,20 @@ def test_promise_20_added_columns_fill_older_rows_alike_on_another_engine(source
     assert target.query("SELECT at, flag, raw, zero FROM t") == [(at, 1, b"A", b"\0\xff")] * 2
 
 
+@pairs("postgres-mariadb")
+def test_older_rows_of_a_partition_with_its_own_column_order(source, target, task):
+    source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, a int, b int) PARTITION BY LIST (id)",
+        "CREATE TABLE part (b int, a int, id int NOT NULL)",
+        "ALTER TABLE t ATTACH PARTITION part DEFAULT",
+    )
+    task.catch_up()
+    target.execute("INSERT INTO t (id) VALUES (0)")
+    source.execute("INSERT INTO t VALUES (1, 2, 3)", "ALTER TABLE t RENAME a TO c")
+    task.catch_up()
+    assert target.query("SELECT id, c, b FROM t ORDER BY id") == [(0, None, None), (1, 2, 3)]
+
+
 @pairs("postgres-postgres", "postgres18-postgres")
 def test_no_barrier_is_passed_before_ddl_is_followed(source, target, task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)")
@@ -227,6 +240,13 @@ def test_no_barrier_is_passed_before_ddl_is_followed(source, target, task):
     source.execute("UPDATE later SET n = 2", "CREATE VIEW v AS SELECT n FROM later")
     task.wait()
     assert_same(source, target, "later", "v")
+
+
+def test_a_reader_never_takes_one_column_for_another(source, task):
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, a int, b int)")
+    task.catch_up()
+    source.execute(*(f"ALTER TABLE t RENAME {move}" for move in ("a TO c", "b TO a", "c TO b")))
+    assert "public.t has been altered" in task.call("verify", expect=(1, 3)).stderr
 
 
 def test_ddl_is_noticed_on_a_quiet_source(source, target, task):

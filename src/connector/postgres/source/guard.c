@@ -1,6 +1,7 @@
 #include "connector/postgres/source/guard.h"
 
 #include "connector/postgres/source/guard.sql.h"
+#include "connector/postgres/source/widenings.sql.h"
 #include "connector/postgres/version.h"
 
 /* Takes a schema, a name and a text, as the server's format() does. */
@@ -71,14 +72,5 @@ char *pg_note_widening_sql(const char *capture, Oid leaf, const char *identity) 
 
 PGresult *pg_note_widenings(PgConnection *connection, const char *capture, GError **error) {
     g_autofree char *schema = schema_name(capture);
-    return pg_query(connection, error,
-                    "SELECT c.oid, c.oid::regclass, identity, "
-                    "EXISTS (SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid "
-                    "WHERE prrelid = c.oid AND (pubupdate OR pubdelete)), "
-                    "EXISTS (SELECT FROM pg_index JOIN pg_class x ON x.oid = indexrelid "
-                    "WHERE indrelid = c.oid AND 'i' || x.relname = identity) "
-                    "FROM pg_type t JOIN pg_class c ON t.typname::text = 'rowlift widened ' || c.oid, "
-                    "obj_description(t.oid, 'pg_type') AS identity "
-                    "WHERE t.typnamespace = to_regnamespace(quote_ident(%L)) AND c.relreplident = 'f'",
-                    schema);
+    return pg_query_with(connection, widenings_sql, 1, (const char *[]){schema}, error);
 }

@@ -16,6 +16,5 @@ bool pg_guard_remove(PgConnection *connection, const char *capture, GError **err
 /* Statements that note the identity that a leaf had, in the form of a PgMember's `own_identity`. */
 char *pg_note_widening_sql(const char *capture, Oid leaf, const char *identity);
 
-/* For each leaf that has such a note and is still FULL: its OID, its name, that identity, whether a
- * publication needs it, and whether the identity's index exists. */
+/* The leaves that have such a note: see widenings.sql. */
 PGresult *pg_note_widenings(PgConnection *connection, const char *capture, GError **error);

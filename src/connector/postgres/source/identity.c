@@ -136,15 +136,22 @@ bool pg_identity_restore(PgConnection *connection, const char *capture, GError *
     g_autoptr(PGresult) leaves = pg_note_widenings(connection, capture, error);
     for (int row = 0; row < PQntuples(leaves); row++) {
         const char *name = pg_text(leaves, row, 1), *identity = PQgetvalue(leaves, row, 2);
-        bool is_needed = pg_boolean(leaves, row, 3), has_index = pg_boolean(leaves, row, 4);
-        if (is_needed || (strlen(identity) > 1 && !has_index)) {
+        const char *other = pg_text(leaves, row, 3);
+        Oid oid = (Oid)pg_integer(leaves, row, 0);
+        bool has_index = pg_boolean(leaves, row, 4);
+        if (other && g_str_has_prefix(other, "rowlift_")) {
+            /* That task restores it in the end, if this user may leave it the note. */
+            g_autofree char *note = pg_note_widening_sql(other, oid, identity);
+            pg_run(connection, NULL, "%s", note);
+        }
+        if (other || (strlen(identity) > 1 && !has_index)) {
             log_info("%s keeps REPLICA IDENTITY FULL, since %s", name,
-                     is_needed ? "another publication has it" : "the index that it had instead is gone");
+                     other ? "another publication has it" : "the index that it had instead is gone");
             continue;
         }
         g_autofree char *clause = restoring_clause(identity, has_index);
         g_autofree char *sql = g_strdup_printf("ALTER TABLE ONLY %s REPLICA IDENTITY %s", name, clause);
-        if (!pg_alter_patiently(connection, (Oid)pg_integer(leaves, row, 0), name, sql, NO_DEADLINE, error))
+        if (!pg_alter_patiently(connection, oid, name, sql, NO_DEADLINE, error))
             return false;
     }
     return leaves != NULL;
