@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.database import PASSWORD, SqlError
 from tests.support.pairs import pairs
-from tests.support.postgres import assert_same, slot
+from tests.support.postgres import assert_same
 
 IDENTITIES = """
     SELECT relname, relreplident FROM pg_class
@@ -58,8 +58,8 @@ HARMS = {
 # Only the event trigger can make up for these.
 IDENTITY_HARMS = {
     "nothing": "ALTER TABLE @ REPLICA IDENTITY NOTHING",
-    "dropped_index": "CREATE UNIQUE INDEX i ON @ (id); ALTER TABLE @ REPLICA IDENTITY USING INDEX i;"
-    "DROP INDEX i",
+    "dropped_index": "CREATE UNIQUE INDEX i ON @ (id);"
+    "ALTER TABLE @ REPLICA IDENTITY USING INDEX i; DROP INDEX i",
 }
 
 

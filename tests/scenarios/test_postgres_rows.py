@@ -26,7 +26,7 @@ KEYS = {
 
 
 @pairs("postgres-postgres", "postgres18-postgres18")
-def test_keys_of_every_kind(source, target, new_task):
+def test_hazard_chunks_follow_the_servers_order_for_keys_of_every_kind(source, target, new_task):
     source.execute(
         "CREATE EXTENSION citext; CREATE EXTENSION ltree; CREATE TYPE pair AS (a int, b text);"
         "CREATE TYPE side AS ENUM ('z', 'a'); CREATE DOMAIN hand AS side"

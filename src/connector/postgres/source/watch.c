@@ -17,6 +17,7 @@ typedef struct {
     uint32_t oldest_xid; /* It saw all that earlier transactions did. */
     gint64 ended;
     gint64 duration;
+    gint64 spent; /* On single tables, since */
 } Round;
 
 struct PgWatch {
@@ -95,6 +96,7 @@ static PgMembers *make_round(PgWatch *watch, Round *round, GError **error) {
     round->oldest_xid = (uint32_t)pg_integer(moment, 0, 1);
     round->ended = g_get_monotonic_time();
     round->duration = round->ended - start;
+    round->spent = 0;
     return g_steal_pointer(&members);
 }
 
@@ -153,11 +155,14 @@ bool pg_watch_compare(PgWatch *watch, const Table *table, PgTransaction transact
         return true;
     if (!wait_until_visible(watch, transaction.xid, error))
         return false;
-    if (!table)
+    /* One round answers for all the transactions that are waiting in the log. */
+    if (!table || watch->all.spent > watch->all.duration)
         return cover(watch, &watch->all, UINT64_MAX, false, error);
+    gint64 start = g_get_monotonic_time();
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     g_ptr_array_add(tables, (Table *)table);
     g_autoptr(PgMembers) members = compare(watch, tables, error);
+    watch->all.spent += g_get_monotonic_time() - start;
     return members != NULL;
 }
 
