@@ -84,6 +84,33 @@ def peak_megabytes(process):
     )
 
 
+@pairs("postgres-postgres", "mariadb-postgres", asan=["mariadb-postgres"])
+def test_values_that_are_sent_in_pieces_arrive_whole(source, target, task):
+    """The second table has a type that makes its COPY one of text."""
+    text, data, odd = (
+        ("text", "bytea", "point") if source.is_postgres else ("longtext", "longblob", "bit")
+    )
+    columns = (
+        f"id int PRIMARY KEY, a {text}, b {data}, c {'jsonb' if source.is_postgres else 'json'}"
+    )
+    source.execute(f"CREATE TABLE t ({columns})", f"CREATE TABLE u ({columns}, odd {odd})")
+    task.stream()
+    for seed in ("é\t", "xyz"):
+        a = f"repeat('{seed}', 1400000)"
+        b = f"convert_to({a}, 'UTF8')" if source.is_postgres else a
+        c = f"to_jsonb({a})" if source.is_postgres else f"json_quote({a})"
+        for table in "tu":
+            source.execute(
+                f"UPDATE {table} SET a = {a}, b = {b}, c = {c}"
+                if seed == "xyz"
+                else f"INSERT INTO {table} (id, a, b, c) VALUES (1, 'a', 'b', '1'), (2, {a}, {b}, {c})"
+            )
+        task.wait()
+        for table in "tu":
+            digests = f"SELECT id, md5(a), md5(b), md5(concat(c)) FROM {table} ORDER BY id"
+            assert target.query(digests) == source.query(digests)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("key", ["PRIMARY KEY", ""], ids=["keyed", "keyless"])
 def test_a_huge_value_takes_three_times_its_size(source, target, task, key):
@@ -92,7 +119,6 @@ def test_a_huge_value_takes_three_times_its_size(source, target, task, key):
         "INSERT INTO t VALUES (1, repeat('a', 100 << 20))",
     )
     task.stream()
-    peaks = [peak_megabytes(task.runner)]
     for change in (
         "INSERT INTO t VALUES (2, repeat('b', 100 << 20))",
         "UPDATE t SET body = repeat('c', 100 << 20) WHERE id = 1"
@@ -101,28 +127,28 @@ def test_a_huge_value_takes_three_times_its_size(source, target, task, key):
     ):
         source.execute(change)
         task.wait()
-        peaks.append(peak_megabytes(task.runner))
     digests = "SELECT id, md5(body) FROM t ORDER BY id"
     assert target.query(digests) == source.query(digests)
-    print(peaks)
-    assert max(peaks) < 128 + 3 * 100
+    assert peak_megabytes(task.runner) < 50 + 3 * 100
 
 
 @pairs("postgres-postgres", "mariadb-postgres18")
 def test_creating_the_schema_is_safe_to_repeat(source, target, task):
     counter = "GENERATED ALWAYS AS IDENTITY" if source.is_postgres else "AUTO_INCREMENT"
     source.execute(
-        *(f"CREATE TABLE t{n} (id int {counter} PRIMARY KEY, n int DEFAULT 1)" for n in range(20)),
-        "CREATE TABLE z (id int PRIMARY KEY)",
+        *(
+            f"CREATE TABLE t{n} (id int {counter} PRIMARY KEY, n int DEFAULT 1)"
+            for n in range(10, 50)
+        ),
     )
     target.execute(
         "CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS "
-        "$$BEGIN IF to_regclass('public.z') IS NOT NULL THEN RAISE 'not now'; END IF; END$$",
+        "$$BEGIN IF to_regclass('public.t49_id_seq') IS NOT NULL THEN RAISE 'not now'; END IF; END$$",
         "CREATE EVENT TRIGGER refuse ON ddl_command_end EXECUTE FUNCTION refuse()",
         "ALTER EVENT TRIGGER refuse ENABLE ALWAYS",
     )
     assert "not now" in task.copy(expect=3).stderr
-    assert "t0" in target.tables()
+    assert target.value("SELECT to_regclass('t10_id_seq') IS NOT NULL")
     target.execute("DROP FUNCTION refuse CASCADE")
     task.copy()
-    assert target.query("INSERT INTO t0 DEFAULT VALUES RETURNING *") == [(1, 1)]
+    assert target.query("INSERT INTO t10 DEFAULT VALUES RETURNING *") == [(1, 1)]

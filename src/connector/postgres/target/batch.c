@@ -35,7 +35,8 @@ bool pg_columns_have(const GArray *columns, guint place) {
     return false;
 }
 
-/* How many of the next rows fit a statement and, if `alike`, lack the same columns as the first. */
+/* How many of the next rows fit a statement and, if `alike`, lack the same columns as the first. A row with a
+ * huge value goes alone. */
 static size_t count_fitting(const PgBatch *batch, bool alike) {
     const Value *first = batch->rest.rows[0];
     size_t count = 0;
@@ -44,6 +45,8 @@ static size_t count_fitting(const PgBatch *batch, bool alike) {
         for (guint i = 0; i < batch->table->columns->len; i++) {
             if (alike && value_is_absent(row[i]) != value_is_absent(first[i]) &&
                 !table_column(batch->table, i)->generated)
+                return count;
+            if (count && pg_is_huge(row[i]))
                 return count;
             bytes += 8 + row[i].size;
         }
@@ -56,6 +59,11 @@ static bool add_array(PgBatch *batch, guint place, GError **error) {
     PgEncoder encode = field->array_type ? field->encode : pg_encode_text;
     GString *array = g_string_new(NULL);
     g_ptr_array_add(batch->arrays, array);
+    g_array_append_val(batch->columns, place);
+    if (pg_is_huge(batch->rest.rows[0][place]) && (!field->array_type || pg_takes_verbatim(field))) {
+        g_array_append_val(batch->complete, place);
+        return true;
+    }
     /* One dimension, perhaps with NULLs, of this type and size, counted from 1 */
     const int64_t header[] = {1, 1, field->array_type ? field->type : PG_TEXT, (int64_t)batch->count, 1};
     for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
@@ -67,7 +75,6 @@ static bool add_array(PgBatch *batch, guint place, GError **error) {
         if (value_is_absent(value) || !pg_append_field(array, encode, value) || array->len > G_MAXINT32)
             return pg_refuse_value(batch->table, batch->layout, place, value, error);
     }
-    g_array_append_val(batch->columns, place);
     if (complete)
         g_array_append_val(batch->complete, place);
     return true;
@@ -96,8 +103,9 @@ void pg_batch_append_rows(const PgBatch *batch, GString *sql) {
     for (guint i = 0; i < batch->columns->len; i++) {
         int place = g_array_index(batch->columns, int, i);
         const PgField *field = &batch->layout->fields[place];
-        sql_append(sql, DIALECT_POSTGRES, "%s unnest($%d)::%s%s AS c%d", i ? "," : "SELECT", (int)i + 1,
-                   field->bare_type, field->collate, place);
+        sql_append(sql, DIALECT_POSTGRES, "%s %s($%d)::%s%s AS c%d", i ? "," : "SELECT",
+                   ((GString *)batch->arrays->pdata[i])->len ? "unnest" : "", (int)i + 1, field->bare_type,
+                   field->collate, place);
     }
 }
 
@@ -121,10 +129,16 @@ bool pg_batch_send(const PgBatch *batch, const char *sql, GError **error) {
     g_autofree int *sizes = g_new(int, count);
     g_autofree int *formats = g_new(int, count);
     EACH (GString, array, batch->arrays) {
-        Oid type = batch->layout->fields[g_array_index(batch->columns, int, array_at)].array_type;
-        types[array_at] = type ? type : PG_TEXT_ARRAY;
-        values[array_at] = array->str;
-        sizes[array_at] = (int)array->len;
+        int place = g_array_index(batch->columns, int, array_at);
+        const PgField *field = &batch->layout->fields[place];
+        Value value = {array->str, (int64_t)array->len};
+        types[array_at] = field->array_type ? field->array_type : PG_TEXT_ARRAY;
+        if (!array->len) {
+            value = batch->rest.rows[-1][place];
+            types[array_at] = field->array_type && field->encode == pg_encode_text ? field->type : PG_TEXT;
+        }
+        values[array_at] = value.data;
+        sizes[array_at] = (int)value.size;
         formats[array_at] = 1;
     }
     return pg_writer_flush(batch->writer, error) &&

@@ -12,7 +12,7 @@ typedef struct {
     size_t count;      /* Those that were taken last */
     GArray *columns;   /* int: the columns that are sent */
     GArray *complete;  /* int: those of them that hold no NULL */
-    GPtrArray *arrays; /* GString: one for each of `columns` */
+    GPtrArray *arrays; /* GString: one for each of `columns`; empty for a huge value, which goes as it is */
 } PgBatch;
 
 PgBatch *pg_batch_new(PgWriter *writer, const Table *table, Rows rows, GError **error);

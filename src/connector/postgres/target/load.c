@@ -57,24 +57,55 @@ static bool send_buffer(PgWriter *writer, GError **error) {
     return sent;
 }
 
-static bool encode_row(const PgLoad *load, const Value *row, GError **error) {
-    GString *buffer = load->buffer;
+/* A huge value goes out as it is read, with no copy of the whole. */
+static bool send_escaped(PgWriter *writer, PgForm form, Value value, GError **error) {
+    for (int64_t sent = 0; sent < value.size; sent += SEND_BYTES) {
+        GString *buffer = writer->load.buffer;
+        pg_copy_append(buffer, form, (Value){value.data + sent, MIN(value.size - sent, SEND_BYTES)});
+        if (sent && form.kind == FORM_HEX)
+            g_string_erase(buffer, 0, (gssize)strlen("\\\\x"));
+        if (!send_buffer(writer, error))
+            return false;
+    }
+    return true;
+}
+
+static bool send_verbatim(PgWriter *writer, const PgField *field, Value value, GError **error) {
+    GString *buffer = writer->load.buffer;
+    size_t start = buffer->len;
+    /* An empty value gives whatever the type puts before its text. */
+    pg_append_field(buffer, field->encode, value_of(""));
+    pg_store_int32(buffer->str + start, (int64_t)(buffer->len - start - 4) + value.size);
+    return send_buffer(writer, error) && send_data(writer, value.data, (size_t)value.size, error);
+}
+
+static bool encode_value(PgWriter *writer, guint place, Value value, GError **error) {
+    const PgLoad *load = &writer->load;
+    const PgField *field = &load->layout->fields[place];
+    if (G_UNLIKELY(pg_is_huge(value)) && !load->binary)
+        return send_escaped(writer, field->form, value, error);
+    if (G_UNLIKELY(pg_is_huge(value)) && pg_takes_verbatim(field))
+        return send_verbatim(writer, field, value, error);
+    if (value_is_absent(value) || (load->binary && !pg_append_field(load->buffer, field->encode, value)))
+        return pg_refuse_value(load->table, load->layout, place, value, error);
+    if (!load->binary)
+        pg_copy_append(load->buffer, field->form, value);
+    return true;
+}
+
+static bool encode_row(PgWriter *writer, const Value *row, GError **error) {
+    const PgLoad *load = &writer->load;
     if (load->binary)
-        pg_append_int16(buffer, (int)load->columns->len);
+        pg_append_int16(load->buffer, (int)load->columns->len);
     for (guint i = 0; i < load->columns->len; i++) {
         guint place = g_array_index(load->columns, guint, i);
-        const PgField *field = &load->layout->fields[place];
-        if (value_is_absent(row[place]) ||
-            (load->binary && !pg_append_field(buffer, field->encode, row[place])))
-            return pg_refuse_value(load->table, load->layout, place, row[place], error);
-        if (load->binary)
-            continue;
-        if (i)
-            buffer_append_byte(buffer, '\t');
-        pg_copy_append(buffer, field->form, row[place]);
+        if (i && !load->binary)
+            buffer_append_byte(load->buffer, '\t');
+        if (!encode_value(writer, place, row[place], error))
+            return false;
     }
     if (!load->binary)
-        buffer_append_byte(buffer, '\n');
+        buffer_append_byte(load->buffer, '\n');
     return true;
 }
 
@@ -82,7 +113,7 @@ bool pg_target_load_row(Target *target, const Value *row, GError **error) {
     PgWriter *writer = pg_writer(target);
     if (writer->load.bulk)
         return send_buffer(writer, error) && send_data(writer, row->data, (size_t)row->size, error);
-    return encode_row(&writer->load, row, error) &&
+    return encode_row(writer, row, error) &&
            (writer->load.buffer->len < SEND_BYTES || send_buffer(writer, error));
 }
 

@@ -23,7 +23,7 @@ END $$;
 
 CREATE FUNCTION _rowlift.is_at(address text, class oid, object oid) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-    noise constant text := '["*]|pg_catalog\.';
+    noise constant text := '["*]|pg_catalog\.|(?<=,) ';
     identity text := regexp_replace(' ' || (pg_identify_object(class, object, 0)).identity, noise, '', 'g');
 BEGIN
     RETURN right(regexp_replace(address, noise, '', 'g'), length(identity)) = identity;

@@ -43,6 +43,16 @@ bool pg_writer_settle(PgWriter *writer, bool succeeded);
 
 const PgLayout *pg_writer_layout(PgWriter *writer, const Table *table, GError **error);
 
+/* A value that is worth sending without a copy, and that is not too large for the server */
+static inline bool pg_is_huge(Value value) {
+    return value.size > 4 << 20 && value.size < 1 << 30;
+}
+
+/* Whether the field's binary form ends with the value's own bytes. */
+static inline bool pg_takes_verbatim(const PgField *field) {
+    return field->encode == pg_encode_text || field->type == PG_JSONB;
+}
+
 /* Reports a value that an encoder refused. Returns false. */
 bool pg_refuse_value(const Table *table, const PgLayout *layout, guint place, Value value, GError **error);
 
