@@ -40,10 +40,6 @@ static void witness_deed(void *lineage, LogPoint point, MyDeed *deed) {
     my_deed_free(deed);
 }
 
-static void witness_rows(void *lineage, Value schema, Value name) {
-    my_lineage_note_rows(lineage, schema, name);
-}
-
 static void touch_event(const Event *event) {
     const Change *change = &event->change;
     if (event->kind == EVENT_DDL || event->kind == EVENT_LOSS)
@@ -92,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     g_autoptr(MyTables) tables = my_tables_new(*catalog, flags & NAMES_IGNORE_CASE);
     g_autoptr(MyLineage) lineage = flags & SKIM ? my_lineage_new(*catalog, tables) : NULL;
-    MyWitness witness = {witness_deed, witness_rows, lineage};
+    MyWitness witness = {witness_deed, lineage};
     MyJudge *judge = my_judge_new(tables);
     my_judge_set_filter(judge, (TableFilter){takes_table, NULL, names_schema});
     my_judge_set_witness(judge, lineage ? &witness : NULL);

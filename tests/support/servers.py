@@ -312,6 +312,9 @@ class MysqlServer(Server):
             settings["loose-mysqlx"] = "OFF"
         elif log:
             settings |= {"log-bin": "binlog", "binlog-format": "ROW"}
+        if self.version < (8,):  # That build doesn't find its messages, which hold counts of rows.
+            messages = next(self.installation.glob("**/english/errmsg.sys"))
+            settings["lc-messages-dir"] = messages.parents[1]
         if not durable:
             settings |= {
                 "sync-binlog": 0,
