@@ -66,7 +66,6 @@ def test_everyday_ddl_from_mysql_is_done_in_place(source, target, task, new_task
         task,
         [
             r"ALTER TABLE t ADD word varchar(20) NOT NULL DEFAULT 'é''\\' AFTER id, ADD z int",
-            "ALTER TABLE t ALTER word SET DEFAULT 'other', ALTER z SET DEFAULT 3",
             "ALTER TABLE t ADD zero int NOT NULL FIRST, ADD ratio float DEFAULT 0.5, DROP gone",
             "ALTER TABLE u CHANGE b a int FIRST, CHANGE a b int",
             "ALTER TABLE p ADD PARTITION (PARTITION p1 VALUES LESS THAN (9))",
@@ -75,6 +74,7 @@ def test_everyday_ddl_from_mysql_is_done_in_place(source, target, task, new_task
         [
             """ALTER TABLE t MODIFY a varchar(300) COMMENT 'wide', MODIFY n bigint,
                MODIFY mood enum('x', 'y', 'z'), CHANGE b c varchar(9) AFTER at, COMMENT 'new'""",
+            "ALTER TABLE t ALTER word SET DEFAULT 'other', ALTER z SET DEFAULT 3",
             "ALTER TABLE t ADD UNIQUE KEY w (word), ADD CONSTRAINT few CHECK (zero < 9)",
             "ALTER TABLE t ADD FULLTEXT KEY f (a), STATS_PERSISTENT = 1",
         ],
