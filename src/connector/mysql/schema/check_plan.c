@@ -26,7 +26,7 @@ static bool list_taken(Checking *checking, const char *schema, GError **error) {
         g_hash_table_insert(
             checking->taken,
             occupant_key(occupant->space, schema, occupant->name, checking->folds_table_names),
-            g_steal_pointer(&occupant->removal));
+            occupant_removal(occupant, schema, occupant->table));
     return true;
 }
 

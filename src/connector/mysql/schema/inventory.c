@@ -3,13 +3,13 @@
 #include "connector/mysql/schema/text.h"
 
 /* Columns of a view in information_schema, or expressions on them. */
-typedef struct {
+struct Listing {
     const char *view, *condition;
     const char *schema, *table, *name; /* `table` is NULL for what belongs to none. */
     const char *space, *word;          /* `word` follows DROP. */
     bool is_clause;                    /* It is dropped by ALTER TABLE. */
     bool is_local;                     /* Its name is unique only in its table. */
-} Listing;
+};
 
 static const Listing listings[] = {
     {"TABLES", "TRUE", "TABLE_SCHEMA", NULL, "TABLE_NAME", "'table'",
@@ -29,27 +29,38 @@ static const Listing listings[] = {
 static void occupant_free(Occupant *occupant) {
     g_free(occupant->space);
     g_free(occupant->name);
-    g_free(occupant->query);
-    g_free(occupant->removal);
+    g_free(occupant->word);
+    g_free(occupant->table);
     g_free(occupant);
+}
+
+static char *from_where(const Listing *listing, const char *schema, const char *table) {
+    return ddl_format(table ? "FROM information_schema.%s WHERE %s AND %s = %L AND %s = %L"
+                            : "FROM information_schema.%s WHERE %s AND %s = %L",
+                      listing->view, listing->condition, listing->schema, schema, listing->table, table);
+}
+
+char *occupant_query(const Occupant *occupant, const char *schema, const char *table) {
+    const Listing *listing = occupant->listing;
+    g_autofree char *from = from_where(listing, schema, table);
+    return ddl_format("SELECT 1 %s AND %s = %L AND %s = %L", from, listing->space, occupant->space, listing->name,
+                      occupant->name);
+}
+
+char *occupant_removal(const Occupant *occupant, const char *schema, const char *table) {
+    return occupant->listing->is_clause
+               ? ddl_format("ALTER TABLE %Q DROP %s %I", schema, table, occupant->word, occupant->name)
+               : ddl_format("DROP %s %Q", occupant->word, schema, occupant->name);
 }
 
 static bool list_occupants(MyConnection *connection, const Listing *listing, const char *schema,
                            const char *table, GPtrArray *occupants, GError **error) {
-    g_autoptr(GString) from = g_string_new(NULL);
-    ddl_append(from, "FROM information_schema.%s WHERE %s AND %s = %L", listing->view, listing->condition,
-               listing->schema, schema);
-    if (table)
-        ddl_append(from, " AND %s = %L", listing->table, table);
+    g_autofree char *from = from_where(listing, schema, table);
     g_autoptr(MyResult) rows =
         my_query(connection, error, "SELECT %s, %s, %s, %s %s", listing->space, listing->name, listing->word,
-                 listing->is_clause ? listing->table : "NULL", from->str);
+                 listing->table ? listing->table : "NULL", from);
     for (MYSQL_ROW row; rows && (row = mysql_fetch_row(rows));) {
-        Occupant occupant = {g_strdup(row[0]), g_strdup(row[1]),
-                             ddl_format("SELECT 1 %s AND %s = %L AND %s = %L", from->str, listing->space,
-                                        row[0], listing->name, row[1]),
-                             row[3] ? ddl_format("ALTER TABLE %Q DROP %s %I", schema, row[3], row[2], row[1])
-                                    : ddl_format("DROP %s %Q", row[2], schema, row[1])};
+        Occupant occupant = {listing, g_strdup(row[0]), g_strdup(row[1]), g_strdup(row[2]), g_strdup(row[3])};
         g_ptr_array_add(occupants, g_memdup2(&occupant, sizeof occupant));
     }
     return rows != NULL;

@@ -35,11 +35,11 @@ void step_watches(Step *step, const char *schema, const char *name) {
     step->once = true;
 }
 
-void revising_guard(Revising *revising, Stage stage, const Table *table, const char *kind, const char *name,
-                    const Occupant *occupant, const char *complaint) {
-    Step *step = revising_step(revising, stage, table, kind, name, "%s", occupant->query);
+void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table, const char *complaint) {
+    g_autofree char *removal = occupant_removal(occupant, schema, table);
+    replace_text(&step->sql, occupant_query(occupant, schema, table));
     attribute_set(&step->attributes, "complaint", complaint);
-    attribute_set(&step->attributes, "removal", occupant->removal);
+    attribute_set(&step->attributes, "removal", removal);
 }
 
 char *my_displaced_name(const Table *table) {
@@ -92,7 +92,9 @@ static void guard_part(Revising *revising, const Work *work, Stage stage, const 
     g_autofree char *complaint = g_strdup_printf("the table has to be rebuilt on the target, where it would "
                                                  "lose the %s \"%s\", which rowlift did not make",
                                                  part->space, part->name);
-    revising_guard(revising, stage, work->succession->after, "table", work->label, part, complaint);
+    const Table *target = stage == STAGE_REBUILD ? work->new : work->old;
+    step_guards(revising_step(revising, stage, work->succession->after, "table", work->label, ""), part,
+                target->schema, target->name, complaint);
 }
 
 /* While an aside is being loaded, the old table is that of a still earlier plan, and has been looked at. */

@@ -118,12 +118,13 @@ static bool guard_name(Revising *revising, Survey *survey, const Step *step, con
         contest(revision->after, key);
         return true;
     }
-    if (!survey_schema(revising, survey, attribute_get(step->attributes, "target_schema"), error))
+    const char *schema = attribute_get(step->attributes, "target_schema");
+    if (!survey_schema(revising, survey, schema, error))
         return false;
     const Occupant *occupant = g_hash_table_lookup(survey->occupants, key);
     if (occupant) {
-        revising_guard(revising, STAGE_REVISE, NULL, step->kind, step->name, occupant,
-                       "its name is already taken on the target");
+        step_guards(revising_step(revising, STAGE_REVISE, NULL, step->kind, step->name, ""), occupant, schema,
+                    occupant->table, "its name is already taken on the target");
         contest(revision->after, key);
     }
     return true;

@@ -44,9 +44,8 @@ Step *revising_step(Revising *revising, Stage stage, const Table *table, const c
 /* Makes it a `once` step, which changes that table's definition or whether it exists. */
 void step_watches(Step *step, const char *schema, const char *name);
 
-/* Adds a step that fails for as long as something of the user's own is there. */
-void revising_guard(Revising *revising, Stage stage, const Table *table, const char *kind, const char *name,
-                    const Occupant *occupant, const char *complaint);
+/* Makes it a step that fails for as long as something of the user's own is in that schema and table. */
+void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table, const char *complaint);
 
 /* Objects other than tables, in this order. The tables are dropped after the first, and built after the
  * third. */
