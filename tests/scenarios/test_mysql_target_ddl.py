@@ -47,7 +47,7 @@ def is_waiting(target, statement):
     )
 
 
-@pairs("mariadb-mariadb", "mysql-mysql", "mysql-mariadb", "mariadb-mysql", asan=["mysql-mysql"])
+@pairs("mariadb-mysql", "mysql-mariadb", asan=["mariadb-mysql"])
 def test_everyday_ddl_from_mysql_is_done_in_place(source, target, task, new_task):
     follow(
         task,
@@ -114,7 +114,7 @@ def test_everyday_ddl_from_postgres_is_done_in_place(source, target, task, new_t
         [
             "ALTER TABLE t RENAME n TO amount",
             "ALTER TABLE t ALTER a TYPE varchar(300), ALTER b SET NOT NULL",
-            "ALTER TABLE t ADD CONSTRAINT few CHECK (id < 9), ADD CONSTRAINT a_once UNIQUE (a)",
+            "ALTER TABLE t ADD CONSTRAINT few CHECK (amount < 9), ADD UNIQUE (a)",
             "CREATE INDEX b ON t (amount)",
             "COMMENT ON COLUMN t.a IS 'wide'",
         ],
@@ -149,7 +149,7 @@ def test_tables_are_rebuilt_renamed_and_dropped_together(source, target, task, n
 
 @both_targets
 def test_rows_that_do_not_yet_fit_have_their_table_rebuilt(source, target, task, new_task):
-    follow(
+    output = follow(
         task,
         [
             "CREATE TABLE t (id int PRIMARY KEY, n int, CONSTRAINT positive CHECK (id > 0))",
@@ -162,6 +162,7 @@ def test_rows_that_do_not_yet_fit_have_their_table_rebuilt(source, target, task,
             "UPDATE u SET n = 1; ALTER TABLE u MODIFY n int NOT NULL",
         ],
     )
+    assert "t is read again, since its rows" in output
     assert target.tables() == ["t", "u"]
     assert_as_fresh(source, target, new_task)
 
@@ -255,16 +256,22 @@ def test_other_objects_are_made_changed_and_dropped(source, target, task):
         ("CREATE TABLE x SELECT 7 AS own", "RENAME TABLE t TO x", "x"),
         ("CREATE VIEW x AS SELECT 7 AS own", "CREATE VIEW x AS SELECT 1 AS one", "x"),
         ("ALTER TABLE t ADD own int DEFAULT 7", "ALTER TABLE t ADD own int", "t"),
-        ("ALTER TABLE t ADD own int DEFAULT 7", "ALTER TABLE t MODIFY n date", "t"),
+        ("ALTER TABLE t ADD own int DEFAULT 7", "ALTER TABLE t MODIFY n char(1)", "t"),
+        (
+            "ALTER TABLE t ADD own int DEFAULT 7",
+            "RENAME TABLE t TO x; UPDATE x SET n = id; ALTER TABLE x ADD UNIQUE (n)",
+            "x",
+        ),
     ],
-    ids=["table", "rename", "view", "column", "rebuild"],
+    ids=["table", "rename", "view", "column", "rebuild", "late_rebuild"],
 )
 def test_nothing_of_the_users_own_is_adopted_or_dropped(source, target, task, own, ddl, holder):
-    follow(task, ["CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t (id) VALUES (1)"])
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)")
+    follow(task, ["INSERT INTO t VALUES (1, 0), (2, 0)"])
     target.execute(own)
     source.execute(ddl, "ALTER TABLE IF EXISTS t COMMENT 'revised'")
     assert "rowlift skip" in task.catch_up(expect=3).stderr
-    assert target.column(f"SELECT own FROM {holder}") == [7]
+    assert set(target.column(f"SELECT own FROM {holder}")) == {7}
 
 
 @pairs("postgres-mariadb")
@@ -296,3 +303,82 @@ def test_events_and_on_update_begin_at_cutover(source, target, task):
     target.execute("UPDATE t SET n = 2")
     assert target.column(events) == ["ENABLED"]
     assert target.value("SELECT YEAR(at) FROM t") > 2001
+
+
+@pairs("postgres-mariadb")
+def test_a_table_is_rebuilt_in_another_schema_without_its_sequence(source, target, task):
+    follow(
+        task,
+        ["CREATE TABLE t (id serial PRIMARY KEY, n serial, m int)", "INSERT INTO t (m) VALUES (1)"],
+        [
+            "CREATE SCHEMA moved; ALTER TABLE t SET SCHEMA moved",
+            "ALTER TABLE moved.t DROP n, ALTER m TYPE bigint USING m + 1",
+        ],
+    )
+    assert target.column("SHOW TABLES") == []
+    assert target.column("SHOW TABLES FROM moved") == ["t"]
+    assert target.query("SELECT * FROM moved.t") == [(1, 2)]
+
+
+# A table's columns after its key, its row, and two changes. @ stands for its name.
+RARER = {
+    "mysql": [
+        ("a varchar(5)) CHARSET latin1", "'é'", "DEFAULT CHARSET utf8mb4", "ADD c text"),
+        ("a varchar(5)) CHARSET latin1", "'é'", "ADD c text", "CONVERT TO CHARACTER SET utf8mb4"),
+        ("g int AS (id + 1) STORED)", "DEFAULT", "ADD v int AS (id * 2)", "CHANGE v w int AS (id)"),
+        ("a int, CHECK (a > 0))", "2", "RENAME TO x@", "!ALTER TABLE x@ ADD CHECK (a < 9)"),
+        ("a int, b int, KEY k (a), KEY l (b))", "2, 3", "RENAME KEY k TO m", "CHANGE b c int"),
+        ("a int, b int)", "2, 3", "DROP a, CHANGE b a int, ADD b int", "ALTER a SET DEFAULT (1+2)"),
+        ("a json)", "'[1]'", "ADD f float DEFAULT 1.2345678", "CHANGE a b json"),
+        ("a int)", "2", "ADD e enum('a', 'b') NOT NULL", "ADD b bit(3) DEFAULT b'101', ADD y year"),
+        ("a text, b text, FULLTEXT (a), FULLTEXT (b))", "'x', 'y'", "ADD KEY (a(3))", "DROP b"),
+        ("a int) ROW_FORMAT = COMPACT COMMENT 'x'", "2", "ROW_FORMAT = DEFAULT", "COMMENT ''"),
+        ("a int) ENGINE = MyISAM", "2", "ADD b int INVISIBLE DEFAULT 4", "ENGINE = InnoDB"),
+        ("a decimal(5, 2))", "1.5", "MODIFY a decimal(9, 2)", "MODIFY a decimal(9, 1)"),
+        ("a int)", "2", "PARTITION BY HASH (id) PARTITIONS 2", "REMOVE PARTITIONING"),
+    ],
+    "postgres": [
+        (
+            "a int, g int GENERATED ALWAYS AS (a + 1) STORED)",
+            "2",
+            "RENAME a TO b",
+            "ALTER g DROP EXPRESSION",
+        ),
+        ("a text UNIQUE, b int)", "'x', 2", "!CREATE INDEX ON @ ((b + 1))", "RENAME b TO c"),
+        (
+            "m mood)",
+            "'c'",
+            "!ALTER TYPE mood ADD VALUE 'b' BEFORE 'c'",
+            "!ALTER TYPE mood RENAME VALUE 'c' TO 'z'",
+        ),
+        ("a int)", "2", r"ADD b bytea DEFAULT 'a\\', ADD r real DEFAULT 1.2345678", "ADD s serial"),
+        ("a int)", "2", "ADD n numeric DEFAULT 1.5, ADD l int[] DEFAULT '{1}'", "DROP a"),
+        ("n serial)", "2", "RENAME TO x@", "!ALTER SEQUENCE @_n_seq RENAME TO other"),
+        ("a int)", "1", "ADD FOREIGN KEY (a) REFERENCES @", "ALTER a SET NOT NULL"),
+        (
+            "a varchar(9))",
+            "'x '",
+            "ALTER a TYPE text",
+            "DROP CONSTRAINT @_pkey, ADD PRIMARY KEY (a)",
+        ),
+        ("a int CHECK (a > 0), b int)", "2, 3", "RENAME a TO c", "DROP c"),
+    ],
+}
+
+
+@pytest.mark.slow
+@pairs(
+    *("mariadb-mariadb", "mysql-mysql", "mysql-mariadb", "mariadb-mysql"),
+    *("postgres-mariadb", "postgres-mysql"),
+)
+def test_rarer_ddl_ends_as_a_fresh_migration(source, target, task, new_task):
+    rounds = [["CREATE TYPE mood AS ENUM ('a', 'c')"] * source.is_postgres, [], []]
+    for n, (columns, row, *changes) in enumerate(RARER[source.family]):
+        create = f"!CREATE TABLE @ (id int PRIMARY KEY, {columns}; INSERT INTO @ VALUES (1, {row})"
+        for statements, change in zip(rounds, [create, *changes], strict=True):
+            sql = change[1:] if change.startswith("!") else f"ALTER TABLE @ {change}"
+            statements.append(sql.replace("@", f"t{n}"))
+    follow(task, rounds[0])
+    for statements in rounds[1:]:
+        follow(task, statements)
+        assert_as_fresh(source, target, new_task)

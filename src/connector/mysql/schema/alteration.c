@@ -335,13 +335,14 @@ static void add_index_clause(Altering *self, const Index *index, const char *cla
 /* Takes it off the list if it is the first there of its sort. */
 static bool keeps_its_place(const Altering *self, const Index *old, GPtrArray *waiting) {
     EACH (Index, index, waiting)
-        if (index->unique == old->unique && (index->method == INDEX_FULLTEXT) == (old->method == INDEX_FULLTEXT))
+        if (index->unique == old->unique &&
+            (index->method == INDEX_FULLTEXT) == (old->method == INDEX_FULLTEXT))
             return is_same_index(self, old, index) && g_ptr_array_remove_index(waiting, index_at);
     return false;
 }
 
-/* The server lists the indexes of each sort in the order that they came, so all that follow a new one are dropped
- * and added. It sees for itself which of those have not changed, and does not build them again. */
+/* The server lists the indexes of each sort in the order that they came, so all that follow a new one are
+ * dropped and added. It sees for itself which of those have not changed, and does not build them again. */
 static void alter_indexes(Altering *self) {
     GPtrArray *alone = self->result->alone;
     g_autoptr(GPtrArray) old = in_order_of_building(self->old), waiting = in_order_of_building(self->new);

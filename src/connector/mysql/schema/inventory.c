@@ -43,8 +43,8 @@ static char *from_where(const Listing *listing, const char *schema, const char *
 char *occupant_query(const Occupant *occupant, const char *schema, const char *table) {
     const Listing *listing = occupant->listing;
     g_autofree char *from = from_where(listing, schema, table);
-    return ddl_format("SELECT 1 %s AND %s = %L AND %s = %L", from, listing->space, occupant->space, listing->name,
-                      occupant->name);
+    return ddl_format("SELECT 1 %s AND %s = %L AND %s = %L", from, listing->space, occupant->space,
+                      listing->name, occupant->name);
 }
 
 char *occupant_removal(const Occupant *occupant, const char *schema, const char *table) {

@@ -20,8 +20,8 @@ GPtrArray *inventory_of_schema(MyConnection *connection, const char *schema, GEr
 GPtrArray *inventory_of_table(MyConnection *connection, const char *schema, const char *table,
                               GError **error);
 
-/* A query that gives a row for as long as it exists, and the statement that frees its name. Both are told where
- * it will be by then. */
+/* A query that gives a row for as long as it exists, and the statement that frees its name. Both are told
+ * where it will be by then. */
 char *occupant_query(const Occupant *occupant, const char *schema, const char *table);
 char *occupant_removal(const Occupant *occupant, const char *schema, const char *table);
 

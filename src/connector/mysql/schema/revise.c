@@ -35,11 +35,12 @@ void step_watches(Step *step, const char *schema, const char *name) {
     step->once = true;
 }
 
-void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table, const char *complaint) {
+void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table,
+                 const char *complaint) {
     g_autofree char *removal = occupant_removal(occupant, schema, table);
     replace_text(&step->sql, occupant_query(occupant, schema, table));
-    attribute_set(&step->attributes, "complaint", complaint);
-    attribute_set(&step->attributes, "removal", removal);
+    g_autofree char *message = g_strdup_printf("%s; if that may go, run: %s", complaint, removal);
+    attribute_set(&step->attributes, "complaint", message);
 }
 
 char *my_displaced_name(const Table *table) {
@@ -210,11 +211,16 @@ static void add_alter(Revising *revising, const Work *work, const char *kind, co
 /* What the target has rejected gets another chance, or else is left behind again under the new plan. */
 static void try_again(Revising *revising, const Work *work) {
     const Table *target = work->new;
-    EACH (char, clause, work->alteration->rejected)
-        revising_step(revising, STAGE_REVISE, work->succession->after,
-                      g_str_has_prefix(clause, "CONSTRAINT") ? "check" : "index", work->label,
-                      "ALTER TABLE %Q ADD %s", target->schema, target->name, clause)
-            ->optional = true;
+    EACH (char, clause, work->alteration->rejected) {
+        Lexer lexer = ddl_lexer(clause, -1);
+        const char *kind = lexer_at(&lexer, "CONSTRAINT") ? "check" : "index";
+        while (lexer.token.kind == TOKEN_WORD)
+            lexer_next(&lexer);
+        g_autofree char *name = lexer_value(&lexer, NULL), *label = g_strconcat(work->label, ".", name, NULL);
+        Step *step = revising_step(revising, STAGE_REVISE, work->succession->after, kind, label,
+                                   "ALTER TABLE %Q ADD %s", target->schema, target->name, clause);
+        step->optional = true;
+    }
     EACH (Step, step, work->creation)
         if (moves(work) && g_str_equal(step->kind, "default"))
             revision_copy_step(revising->revision, STAGE_REVISE, step);

@@ -45,7 +45,8 @@ Step *revising_step(Revising *revising, Stage stage, const Table *table, const c
 void step_watches(Step *step, const char *schema, const char *name);
 
 /* Makes it a step that fails for as long as something of the user's own is in that schema and table. */
-void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table, const char *complaint);
+void step_guards(Step *step, const Occupant *occupant, const char *schema, const char *table,
+                 const char *complaint);
 
 /* Objects other than tables, in this order. The tables are dropped after the first, and built after the
  * third. */

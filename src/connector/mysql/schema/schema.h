@@ -20,8 +20,7 @@
  *            "watched"            The quoted name of a table whose definition shows whether it has run
  *            "instead_of"         The quoted name in its text for which it takes that table
  *            "rebuild_serves"     If the target can't alter the table in this way, it is rebuilt.
- *            "complaint"          It is a query, and fails with these words if it gives a row. "removal" is
- * the statement that would let it pass. */
+ *            "complaint"          It is a query, and fails with these words if it gives a row. */
 #pragma once
 
 #include "connector/mysql/connection.h"

@@ -156,9 +156,7 @@ static bool run_guard(MyTarget *self, const Step *step, GError **error) {
         return false;
     if (!found)
         return true;
-    fail(error, ERROR_FAILED, "%s", attribute_get(step->attributes, "complaint"));
-    return error_hint(error, "if it may go, run this on the target: %s",
-                      attribute_get(step->attributes, "removal"));
+    return fail(error, ERROR_FAILED, "%s", attribute_get(step->attributes, "complaint"));
 }
 
 static bool run_in_session(MyTarget *self, const Step *step, GError **error) {
