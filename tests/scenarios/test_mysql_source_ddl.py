@@ -11,6 +11,9 @@ from tests.support.items import assert_same_rows, create_items
 from tests.support.pairs import pairs
 
 both_flavors = pairs("mariadb-mariadb", "mysql-mariadb", asan=["mariadb-mariadb"])
+every_version = pairs(
+    "mariadb-mariadb", "mysql-mariadb", "mysql5-mariadb", "mysql9-mariadb", asan=["mariadb-mariadb"]
+)
 
 
 def read_again(run):
@@ -56,7 +59,7 @@ def random_alter(dice, columns, names):
     return ", ".join(dice.sample(clauses, len(clauses)))
 
 
-@both_flavors
+@every_version
 def test_rows_are_followed_through_any_order_of_columns(source, target, task):
     dice, names, numbers = (
         random.Random(SEED),
@@ -107,8 +110,10 @@ FOLLOWED = {
         KEYED,
         "(1)",
         "INSERT INTO @ VALUES (2)",
-        "ALTER TABLE @ ADD n int DEFAULT -7 NOT NULL, ADD s varchar(5) DEFAULT 'new' NOT NULL",
-        "ALTER TABLE @ ALTER n DROP DEFAULT, ALTER s SET DEFAULT 'other'",
+        "ALTER TABLE @ ADD n int DEFAULT -7 NOT NULL, ADD s varchar(5) DEFAULT '' NOT NULL,"
+        " ADD t char(5) DEFAULT 'new'",
+        "ALTER TABLE @ ALTER n DROP DEFAULT, ALTER s SET DEFAULT 'other',"
+        " ALTER t SET DEFAULT NULL",
     ),
     "former_default": (
         f"{KEYED}, n int DEFAULT 1",
@@ -146,7 +151,7 @@ FOLLOWED = {
 }
 
 
-@both_flavors
+@every_version
 def test_ddl_that_keeps_every_value_reads_nothing_again(source, task):
     assert read_again(run_scripts(source, task, FOLLOWED)) == set()
 
@@ -295,14 +300,41 @@ def test_a_revision_may_start_before_the_ddl_of_the_last_one(source, target, new
         "INSERT INTO t (id, a, b) VALUES (2, 200, 2)",
         "ALTER TABLE t ADD d int DEFAULT 4 AFTER id, DROP b, RENAME u",
         "INSERT INTO u (id, a) VALUES (3, 201)",
+        "CREATE TABLE t (id int PRIMARY KEY)",
     )
     assert "says to stop" in task.catch_up(expect=3).stderr
     source.execute(
         "ALTER TABLE u ADD e int DEFAULT 5 FIRST, MODIFY a int, CHANGE d f int, RENAME v"
     )
+    source.execute("ALTER TABLE t RENAME w")
     task.settings["changes"]["delete"] = "follow"
-    assert read_again(task.cutover()) == set()
+    assert "v" not in read_again(task.cutover())
     assert target.query("SELECT * FROM v ORDER BY id") == [(5, 3, 2, 4, 200), (5, 3, 3, 4, 201)]
+
+
+@pairs("mariadb-postgres", "mysql-postgres", tsan=["mariadb-postgres"])
+def test_a_copy_gives_way_to_the_applications_ddl(source, target, new_task):
+    create_items(source, key="")
+    task = new_task(source, target)
+    task.stream()
+    holders = "SELECT 1 FROM pg_locks WHERE NOT granted"
+    with target.connect() as blocker:
+        blocker.execute("BEGIN", "LOCK TABLE items IN SHARE MODE")
+        source.execute("SET binlog_format = STATEMENT", "UPDATE items SET quantity = 0")
+        task.until(lambda: target.query(holders), "the table's correction to be held up")
+        source.execute("SET lock_wait_timeout = 30", "ALTER TABLE items ADD price int")
+    task.wait()
+    assert "gives way" in task.runner.stderr
+    assert_same_tables(source, target)
+
+
+@pairs("mariadb-postgres")
+def test_a_new_cascade_from_outside_the_task_holds_up_the_cutover(source, target, new_task):
+    source.execute(f"CREATE TABLE outside ({KEYED})", f"CREATE TABLE t ({KEYED})")
+    task = new_task(source, target, tables=[{"match": "t"}])
+    task.stream()
+    source.execute("ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES outside (id) ON DELETE CASCADE")
+    assert "the log omits the rows" in task.cutover(expect=1).output
 
 
 @pytest.mark.slow

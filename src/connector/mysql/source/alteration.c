@@ -65,13 +65,15 @@ static void pass_rest(Parser *parser) {
         lexer_next(&parser->lexer);
 }
 
-static char *plain_literal(Lexer lexer) {
+static char *plain_literal(Lexer lexer, uint64_t sql_mode) {
+    const uint64_t empty_string_is_null = UINT64_C(1) << 32;
     bool negative = lexer_accept(&lexer, "-");
     TokenKind kind = lexer.token.kind;
     size_t size;
     g_autofree char *text = lexer_value(&lexer, &size);
     lexer_next(&lexer);
-    bool plain = kind == TOKEN_STRING ? !negative && size && strlen(text) == size && g_str_is_ascii(text)
+    bool plain = kind == TOKEN_STRING ? !negative && (size || !(sql_mode & empty_string_is_null)) &&
+                                            strlen(text) == size && g_str_is_ascii(text)
                  : kind == TOKEN_BITS ? size == 1
                                       : kind == TOKEN_NUMBER && strspn(text, "0123456789") == size &&
                                             (text[0] != '0' || size == 1);
@@ -96,7 +98,7 @@ static void read_definition(Parser *parser, MyEdit *edit) {
             pass_token(parser);
             if (lexer_at(&start, "DEFAULT") && !lexer_at(lexer, "NULL")) {
                 edit->has_default = true;
-                replace_text(&edit->literal, plain_literal(*lexer));
+                replace_text(&edit->literal, plain_literal(*lexer, parser->statement->sql_mode));
             }
             g_autofree char *hex =
                 ddl_hex(start.token.start, (size_t)(lexer->previous_end - start.token.start));

@@ -138,6 +138,8 @@ static void check_rights(Checker *checker, bool needs_log) {
         if (g_hash_table_add(seen, table->schema))
             check_schema_rights(checker, table->schema, needs_log);
     check_catalog_rights(checker);
+    need(checker, FINDING_WARNING, "PROCESS", NULL,
+         "to notice DDL that waits for a copy, and give way to it");
 }
 
 /* Returns whether the user may ask for the log's status. */
@@ -147,10 +149,8 @@ static bool check_log_rights(Checker *checker) {
     if (!sees_status || !may_globally(checker, "REPLICATION SLAVE,REPLICATION REPLICA"))
         lacks(checker, FINDING_FAILURE, "REPLICATION SLAVE, REPLICATION CLIENT", NULL,
               "to read the binary log");
-    if (!connection->is_mariadb &&
-        !(may_globally(checker, "RELOAD,FLUSH_TABLES") && may_globally(checker, "PROCESS")))
-        lacks(checker, FINDING_WARNING, "RELOAD, PROCESS", NULL,
-              "to take a snapshot under a load that never lets up");
+    if (!connection->is_mariadb && !may_globally(checker, "RELOAD,FLUSH_TABLES"))
+        lacks(checker, FINDING_WARNING, "RELOAD", NULL, "to take a snapshot under a load that never lets up");
     const char *trusted = connection->is_mariadb ? "SUPER" : "SUPER,SET_USER_ID,SET_ANY_DEFINER";
     if (!variable_is(checker, "log_bin_trust_function_creators", "ON") && !may_globally(checker, trusted))
         finding_set_fix(

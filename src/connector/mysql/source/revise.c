@@ -197,6 +197,21 @@ static void break_children(const Reviser *reviser, Succession **successions) {
     }
 }
 
+/* `check` refuses such a key at the start. One that comes later holds up the cutover. */
+static void remark_unseen_cascades(Catalog *catalog) {
+    EACH (Table, table, catalog->tables) {
+        EACH (ForeignKey, key, table->foreign_keys) {
+            if (!key->unlogged_actions || catalog_find_table(catalog, key->parent_schema, key->parent_table))
+                continue;
+            g_autofree char *label = table_label(table);
+            g_autofree char *reason = g_strdup_printf("the log omits the rows that the foreign key %s "
+                                                      "changes, and its parent %s.%s is not in the task",
+                                                      key->name, key->parent_schema, key->parent_table);
+            catalog_add_remark(catalog, REMARK_LEFT_BEHIND, "cascades to", label, reason, NULL);
+        }
+    }
+}
+
 static bool store_histories(Reviser *reviser, Succession **successions, GError **error) {
     Catalog *after = reviser->revision->after;
     g_autoptr(GPtrArray) copied = g_ptr_array_new();
@@ -229,5 +244,6 @@ bool my_revise(MyConnection *connection, TableFilter filter, const char *checkpo
         return false;
     g_autofree Succession **successions = relate(&reviser);
     break_children(&reviser, successions);
+    remark_unseen_cascades(revision->after);
     return store_histories(&reviser, successions, error);
 }

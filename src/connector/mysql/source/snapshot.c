@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/monitor.h"
-#include "connector/mysql/reader.h"
 #include "connector/mysql/source/log.h"
+#include "connector/mysql/source/lookout.h"
 #include "connector/mysql/source/pause.h"
 #include "connector/mysql/source/tables.h"
 
@@ -249,10 +249,7 @@ GPtrArray *my_open_readers(MyConnection *control, const ReadersRequest *request,
         return NULL;
     if (snapshot.needs_place)
         *point = snapshot.place.point;
-    GPtrArray *readers = list_new(reader_close);
-    while (snapshot.connections->len)
-        g_ptr_array_add(readers, my_reader_new(g_ptr_array_steal_index(snapshot.connections, 0), shares));
-    return readers;
+    return my_watched_readers(snapshot.connections, shares);
 }
 
 bool my_visible_place(MyConnection *control, const GPtrArray *tables, MyPlace *place, GError **error) {

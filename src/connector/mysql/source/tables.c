@@ -161,10 +161,15 @@ static const Bearer *find_bearer(MyTables *tables, Value schema, Value name) {
     const GArray *bearers =
         g_hash_table_lookup(tables->by_name, my_tables_key(tables, tables->key, schema, name));
     const Bearer *found = NULL;
-    /* A table that is read again has no past, so its name may have been another's. */
-    for (guint i = 0; bearers && i < bearers->len && !found; i++)
-        if (bears_now(tables, &g_array_index(bearers, Bearer, i)))
-            found = &g_array_index(bearers, Bearer, i);
+    /* Nobody knows since when a table that is read again has had its name, so another's claim is better. */
+    for (guint i = 0; bearers && i < bearers->len; i++) {
+        const Bearer *bearer = &g_array_index(bearers, Bearer, i);
+        if (!bears_now(tables, bearer))
+            continue;
+        if (my_tables_fate(tables, bearer->captured->table) != FATE_COPIED)
+            return bearer;
+        found = found ? found : bearer;
+    }
     return found;
 }
 
