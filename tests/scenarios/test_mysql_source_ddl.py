@@ -112,8 +112,7 @@ FOLLOWED = {
         "INSERT INTO @ VALUES (2)",
         "ALTER TABLE @ ADD n int DEFAULT -7 NOT NULL, ADD s varchar(5) DEFAULT '' NOT NULL,"
         " ADD t char(5) DEFAULT 'new'",
-        "ALTER TABLE @ ALTER n DROP DEFAULT, ALTER s SET DEFAULT 'other',"
-        " ALTER t SET DEFAULT NULL",
+        "ALTER TABLE @ ALTER n DROP DEFAULT, ALTER s SET DEFAULT 'other', ALTER t SET DEFAULT NULL",
     ),
     "former_default": (
         f"{KEYED}, n int DEFAULT 1",
@@ -319,12 +318,15 @@ def test_a_copy_gives_way_to_the_applications_ddl(source, target, new_task):
     task.stream()
     holders = "SELECT 1 FROM pg_locks WHERE NOT granted"
     with target.connect() as blocker:
-        blocker.execute("BEGIN", "LOCK TABLE items IN SHARE MODE")
+        blocker.execute("BEGIN", "LOCK TABLE items")
         source.execute("SET binlog_format = STATEMENT", "UPDATE items SET quantity = 0")
-        task.until(lambda: target.query(holders), "the table's correction to be held up")
-        source.execute("SET lock_wait_timeout = 30", "ALTER TABLE items ADD price int")
+        task.until(lambda: target.query(holders), "its comparison to be held up")
+        source.execute("SET lock_wait_timeout = 30")
+        task.until(
+            lambda: source.execute("ALTER TABLE items FORCE") or "gives way" in task.runner.stderr,
+            "an ALTER to meet the reader",
+        )
     task.wait()
-    assert "gives way" in task.runner.stderr
     assert_same_tables(source, target)
 
 

@@ -268,6 +268,8 @@ static bool prepare_session(MyConnection *connection, GError **error) {
                           : "max_execution_time = 0";
     if (connection->is_mariadb && connection->version < 100300)
         own = "max_statement_time = 0";
+    if (connection->version < (connection->is_mariadb ? 100100 : 50708))
+        own = "autocommit = 1"; /* These have no such limit. */
     return my_run(
                connection, error,
                "SET NAMES utf8mb4, SESSION sql_mode = %L, time_zone = '+00:00', autocommit = 1, "

@@ -118,6 +118,8 @@ static void want_members(GPtrArray *accounts) {
 
 /* What follows the password in SHOW CREATE USER: TLS demands, limits, and MySQL's default roles. */
 static bool read_options(MyConnection *connection, const Account *account, Role *role, GError **error) {
+    if (connection->version < (connection->is_mariadb ? 100200 : 50706))
+        return true;
     g_autofree char *text = my_query_text(connection, error, "SHOW CREATE USER %s", account->sql);
     if (!text)
         return false;
@@ -184,8 +186,9 @@ static bool add_account(Reading *reading, const GPtrArray *accounts, const Accou
 static bool list_accounts(MyConnection *connection, GPtrArray *accounts, GError **error) {
     g_autoptr(MyResult) rows =
         my_query(connection, error, "SELECT User, Host, %s FROM mysql.user ORDER BY 1, 2",
-                 connection->is_mariadb
-                     ? "is_role = 'Y'"
+                 connection->is_mariadb ? "is_role = 'Y'"
+                 : connection->version < 50706
+                     ? "FALSE"
                      : "account_locked = 'Y' AND password_expired = 'Y' AND authentication_string = ''");
     if (!rows)
         return false;

@@ -80,13 +80,13 @@ static void need(Checker *checker, FindingLevel level, const char *privileges, c
 static void check_version(Checker *checker) {
     const MyConnection *connection = checker->connection;
     const char *name = connection->is_mariadb ? "MariaDB" : "MySQL";
-    bool supported = connection->version >= (connection->is_mariadb ? 100200 : 50700);
+    bool supported = connection->version >= (connection->is_mariadb ? 100005 : 50600);
     Finding *finding = findings_add(checker->findings, supported ? FINDING_OK : FINDING_FAILURE,
                                     "the source is %s %d.%d.%d", name, connection->version / 10000,
                                     connection->version / 100 % 100, connection->version % 100);
     if (!supported)
         finding_set_fix(finding, "upgrade it to %s %s or later", name,
-                        connection->is_mariadb ? "10.2" : "5.7");
+                        connection->is_mariadb ? "10.0.5" : "5.6");
 }
 
 static void check_reading(Checker *checker, const char *schema) {
