@@ -274,6 +274,18 @@ def test_nothing_of_the_users_own_is_adopted_or_dropped(source, target, task, ow
     assert set(target.column(f"SELECT own FROM {holder}")) == {7}
 
 
+@pairs("mariadb-mariadb")
+def test_the_users_objects_outlive_their_skipped_namesakes(source, target, task):
+    follow(task, ["CREATE TABLE t (id int PRIMARY KEY)"])
+    target.execute("CREATE VIEW v AS SELECT 7 AS own", "CREATE SEQUENCE s START WITH 7")
+    source.execute("CREATE VIEW v AS SELECT 1 AS one; CREATE SEQUENCE s; ALTER TABLE t ADD a int")
+    for _ in "vs":
+        task.catch_up(expect=3)
+        task.call("skip")
+    follow(task, ["DO 1"], ["DROP VIEW v; DROP SEQUENCE s; ALTER TABLE t DROP a"])
+    assert target.query("SELECT own, NEXTVAL(s) FROM v") == [(7, 7)]
+
+
 @pairs("postgres-mariadb")
 def test_hazard_dropping_what_the_target_rejected_stops_nothing(source, target, task):
     # MariaDB allows no CHECK on an AUTO_INCREMENT column.

@@ -110,7 +110,7 @@ static bool add_column(Altering *self, guint place) {
     ddl_append(next_clause(self->result->main), "ADD COLUMN %s", added);
     if (!g_str_equal(added, last))
         ddl_append(next_clause(self->result->settling), "MODIFY COLUMN %s", last);
-    return true;
+    return retyping_keeps_values(&first, column);
 }
 
 static bool change_column(Altering *self, guint place, bool moves) {

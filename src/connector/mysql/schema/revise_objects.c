@@ -80,7 +80,7 @@ void revise_create_sequences(Revising *revising) {
         if (!key || makes_the_same(step, earlier))
             continue;
         Step *copy = revision_copy_step(revising->revision, STAGE_REVISE, step);
-        if (earlier && is_sequence(earlier))
+        if (earlier && is_sequence(earlier) && !is_contested(revising->revision->before, key))
             replace_text(&copy->sql, g_strconcat("CREATE OR REPLACE", step->sql + strlen("CREATE"), NULL));
         else
             step_watches(copy, attribute_get(step->attributes, "target_schema"),
@@ -122,11 +122,11 @@ static bool guard_name(Revising *revising, Survey *survey, const Step *step, con
     if (!survey_schema(revising, survey, schema, error))
         return false;
     const Occupant *occupant = g_hash_table_lookup(survey->occupants, key);
-    if (occupant) {
+    if (occupant)
+        contest(revision->after, key);
+    if (occupant && !is_sequence(step))
         step_guards(revising_step(revising, STAGE_REVISE, NULL, step->kind, step->name, ""), occupant, schema,
                     occupant->table, "its name is already taken on the target");
-        contest(revision->after, key);
-    }
     return true;
 }
 
@@ -134,7 +134,8 @@ static bool guard_name(Revising *revising, Survey *survey, const Step *step, con
 bool revise_finish_objects(Revising *revising, GError **error) {
     EACH (Step, step, revising->revision->before->steps) {
         g_autofree char *key = is_sequence(step) ? step_name_key(step, revising->folds_table_names) : NULL;
-        if (key && !g_hash_table_contains(revising->new_names, key))
+        if (key && !g_hash_table_contains(revising->new_names, key) &&
+            !is_contested(revising->revision->before, key))
             drop_object(revising, step);
     }
     g_autoptr(GHashTable) occupants = string_set_new();
@@ -142,8 +143,9 @@ bool revise_finish_objects(Revising *revising, GError **error) {
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     Survey survey = {inventories, occupants};
     EACH (Step, step, revising->revision->after->steps) {
-        g_autofree char *key =
-            step->stage == STAGE_CREATE ? NULL : step_name_key(step, revising->folds_table_names);
+        g_autofree char *key = step->stage == STAGE_CREATE && !is_sequence(step)
+                                   ? NULL
+                                   : step_name_key(step, revising->folds_table_names);
         if (key && !guard_name(revising, &survey, step, key, error))
             return false;
     }
