@@ -1,13 +1,14 @@
 """Times rowlift beside its peers on the same data, and prints a Markdown table."""
 
 import argparse
+import fnmatch
 import os
 import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from bench import backlogs, loads, verify
+from bench import backlogs, loads, sizes, verify
 from bench.measure import Case, Measurement, Plan
 
 CASES: dict[str, Case] = {
@@ -18,6 +19,7 @@ CASES: dict[str, Case] = {
     "backlog-uniform": backlogs.uniform_keys,
     "backlog-mariadb": backlogs.mariadb,
     "verify-mariadb": verify.mariadb,
+    **sizes.CASES,
 }
 
 HEADINGS = ["Work", "Tool", "Seconds", "Range", "Ratio"]
@@ -25,8 +27,8 @@ HEADINGS += ["Tool CPU s", "Source CPU s", "Target CPU s", "Peak MB"]
 
 LEGEND = """\
 Medians of {plan.repeat} runs at scale {plan.scale:g}; servers and tool share {cores} cores.
-Ratio is the tool's time divided by that of the case's first row. Peak MB is the tool's largest
-process. Native replication runs inside the servers. Plain SQL checked every result."""
+Ratio is the tool's time divided by that of the first row for the same work. Peak MB is the tool's
+largest process. Native replication runs inside the servers. Plain SQL checked every result."""
 
 
 def median(values: Iterable[float | None], digits: int = 1) -> str:
@@ -41,10 +43,12 @@ def run_case(name: str, plan: Plan) -> Iterator[list[str]]:
         print(f"{name}: {run.tool}: {run.seconds:.2f} s", file=sys.stderr)
         by_tool[run.tool].append(run)
 
-    title, baseline = CASES[name].__doc__ or name, 0.0
-    for tool, runs in by_tool.items():
+    title = CASES[name].__doc__ or name
+    baselines: dict[str, float] = {}
+    groups = [runs[0].group for runs in by_tool.values()]
+    for tool, runs in sorted(by_tool.items(), key=lambda item: groups.index(item[1][0].group)):
         seconds = [run.seconds for run in runs]
-        baseline = baseline or statistics.median(seconds)
+        baseline = baselines.setdefault(runs[0].group, statistics.median(seconds))
         yield [
             title,
             tool.replace("|", "\\|"),
@@ -67,16 +71,20 @@ def print_table(rows: list[list[str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--only", action="append", choices=CASES, help="may be given again")
+    parser.epilog = f"Cases: {', '.join(CASES)}. The size cases run only if --only asks for them."
+    parser.add_argument("--only", action="append", help="a case or a pattern; may be given again")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each tool (default 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the size of the data")
     parser.add_argument("--no-peers", action="store_true", help="time rowlift alone")
     options = parser.parse_args()
     plan = Plan(options.repeat, options.scale, peers=not options.no_peers)
+    names = [] if options.only else [name for name in CASES if name not in sizes.CASES]
+    for pattern in options.only or []:
+        names += fnmatch.filter(CASES, pattern) or parser.error(f"no case matches {pattern}")
 
     rows: list[list[str]] = []
     try:
-        for name in options.only or CASES:
+        for name in names:
             rows += run_case(name, plan)
     finally:  # A case that fails doesn't cost the figures of those before it.
         print_table(rows)

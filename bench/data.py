@@ -37,6 +37,14 @@ def create_mixed(database: Database, rows: int) -> None:
     )
 
 
+def hash_sum(database: Database, text: str) -> str:
+    """An aggregate over a text expression, which every engine computes alike."""
+    digits = f"LEFT(MD5({text}), 15)"
+    if database.is_postgres:
+        return f"sum(('x' || {digits})::bit(60)::bigint)"
+    return f"sum(CAST(CONV({digits}, 16, 10) AS UNSIGNED))"
+
+
 def fingerprint(database: Database, tables: list[str]) -> list[object]:
     """For each table, its count of rows, a sum of their hashes, and its count of indexes."""
     database.close()  # pgloader changes the database's search path.
@@ -44,17 +52,15 @@ def fingerprint(database: Database, tables: list[str]) -> list[object]:
     for table in tables:
         # Only the sysbench tables are ever on MariaDB, so only they need a portable form.
         portable = "CONCAT_WS('|', id, k, RTRIM(c), RTRIM(pad))"
-        digits = f"LEFT(MD5({portable if table in SYSBENCH_TABLES else 't::text'}), 15)"
+        hashes = hash_sum(database, portable if table in SYSBENCH_TABLES else "t::text")
         if database.is_postgres:
-            number = f"('x' || {digits})::bit(60)::bigint"
             indexes = f"SELECT count(*) FROM pg_index WHERE indrelid = '{table}'::regclass"
         else:
-            number = f"CAST(CONV({digits}, 16, 10) AS UNSIGNED)"
             indexes = (
                 "SELECT count(DISTINCT index_name) FROM information_schema.statistics "
                 f"WHERE table_schema = DATABASE() AND table_name = '{table}'"
             )
-        result += database.query(f"SELECT count(*), sum({number}), ({indexes}) FROM {table} AS t")
+        result += database.query(f"SELECT count(*), {hashes}, ({indexes}) FROM {table} AS t")
     return result
 
 

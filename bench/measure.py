@@ -34,6 +34,7 @@ class Measurement:
     # Native replication runs inside the servers, so it has neither of these.
     tool_cpu: float | None = None
     peak_megabytes: float | None = None
+    group: str = ""  # Times are compared within a group.
 
 
 # A case sets its servers up, and yields one Measurement for each run of each tool.
