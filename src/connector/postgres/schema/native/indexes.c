@@ -53,7 +53,7 @@ static void note_index(Step *step, const Table *root, const Table *relation, con
     g_autofree char *table = SQL("%Q", relation->schema, relation->name);
     attribute_set(&step->attributes, "within", NOTE(index, "parent"));
     attribute_set(&step->attributes, "remove", NULL);
-    pg_step_note(step, "prelude",
+    pg_step_note(step, "naming",
                  "SELECT _rowlift.name_index(_rowlift.relation(%L::name, %L), %L::regclass, %L)",
                  parent->schema, parent->name, table, index->name);
 }

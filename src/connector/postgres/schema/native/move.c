@@ -81,7 +81,7 @@ void native_move_default_schema(Planner *planner) {
     EACH (Step, step, catalog->steps) {
         move_text(&step->sql, schema);
         move_text(&step->undo_sql, schema);
-        static const char *const notes[] = {"address", "alter", "prelude", "remove", "shape"};
+        static const char *const notes[] = {"address", "alter", "naming", "remove", "shape"};
         for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
             move_note(&step->attributes, notes[i], schema);
         if (g_strcmp0(NOTE(step, "schema"), "public") == 0)

@@ -180,9 +180,7 @@ void parts_rename(Reviser *reviser, const Fate *fate) {
 static void make_part(Reviser *reviser, const Fate *fate, const Step *step) {
     const Table *table = fate->succession->after;
     g_autofree char *name = claimed_name(step);
-    if (NOTE(step, "prelude"))
-        revise(reviser, STAGE_ALTER, table, step->kind, step->name, "%s", NOTE(step, "prelude"));
-    else if (NOTE(step, "shape") && *name && step->stage != STAGE_CREATE)
+    if (NOTE(step, "shape") && !NOTE(step, "within") && *name && step->stage != STAGE_CREATE)
         revise(reviser, STAGE_ALTER, table, step->kind, step->name, "SELECT _rowlift.expect_free(%L)", name);
     revise_as_planned(reviser, STAGE_ALTER, step);
     /* The names that the server has given its indexes may be wanted for others. */
@@ -191,6 +189,13 @@ static void make_part(Reviser *reviser, const Fate *fate, const Step *step) {
                "SELECT _rowlift.hide('pg_class'::regclass, indexrelid) "
                "FROM pg_index WHERE indrelid = %L::regclass",
                name);
+}
+
+void parts_name_indexes(Reviser *reviser, const Fate *fate) {
+    EACH (Step, step, fate->after)
+        if (NOTE(step, "naming") && !like_of(fate, step))
+            revise(reviser, STAGE_ALTER, fate->succession->after, "name of index", step->name, "%s",
+                   NOTE(step, "naming"));
 }
 
 void parts_make(Reviser *reviser, const Fate *fate, const Step *step) {

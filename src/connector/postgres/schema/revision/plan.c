@@ -174,7 +174,7 @@ static void make_way(Reviser *reviser, const Fate *fate, const Table *target, co
     g_autoptr(GString) sql = g_string_new(NULL);
     append_columns(sql, succession->before->target);
     if (fate->altered)
- append_columns(sql, target);
+        append_columns(sql, target);
     /* With an aside, the old table is that of an earlier plan, and has passed this already. */
     revise(reviser, STAGE_REBUILD, succession->after, "old table", label,
            "SELECT _rowlift.expect_only(_rowlift.relation(%L, %L), ARRAY[%s'']::name[]) "
@@ -253,7 +253,11 @@ static void plan_fallback(Reviser *reviser, const Fate *fate) {
 static void add_steps(Reviser *reviser, const GPtrArray *old_steps) {
     free_names(reviser, old_steps);
     give_names(reviser);
-    for (Stage stage = STAGE_CREATE; stage <= STAGE_DEPENDENTS; stage++)
+    follow_plan(reviser, STAGE_CREATE);
+    EACH (Fate, fate, reviser->fates)
+        if (fate->altered)
+            parts_name_indexes(reviser, fate);
+    for (Stage stage = STAGE_KEY; stage <= STAGE_DEPENDENTS; stage++)
         follow_plan(reviser, stage);
     EACH (Fate, fate, reviser->fates) {
         if (fate->altered)

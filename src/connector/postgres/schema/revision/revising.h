@@ -1,15 +1,17 @@
 /* Turns two plans into the steps that lead from one to the other. Only a difference that the plan's own notes
  * explain is made in place; any other has its table built anew. The notes are attributes of steps:
  *
- *   shape    What the step makes, without its own name or its table's. Equal shapes need only a rename.
- *   noun     How ALTER names that thing, if it can be renamed: INDEX, TABLE or TYPE
- *   remove   The statements that undo it
- *   alter    For an object outside a table: what gives an existing one this form
- *   address  Such an object, as in _rowlift.objects, with its `class`
- *   fragile  Its text is not what the server keeps after a column in it gets another type.
- *   rigid    The table's columns can't be changed in place.
- *   heirs    Tables inherit from this one, so only its columns' settings can.
- *   id       An index's identity in its plan, and `within` that of the index that it is a partition of */
+ *   shape      What the step makes, without its own name or its table's. Equal shapes need only a rename.
+ *   noun       How ALTER names that thing, if it can be renamed: INDEX, TABLE or TYPE
+ *   remove     The statements that undo it
+ *   alter      For an object outside a table: what gives an existing one this form
+ *   address    Such an object, as in _rowlift.objects, with its `class`
+ *   fragile    Its text is not what the server keeps after a column in it gets another type.
+ *   rigid      The table's columns can't be changed in place.
+ *   heirs      Tables inherit from this one, so only its columns' settings can.
+ *   id         An index's identity in its plan, and `within` that of the index that it is a partition of
+ *   naming     For the latter: what gives it its name, if the server has made it by itself
+ *   signature  A function can be replaced in place while this stays the same. */
 #pragma once
 
 #include "connector/postgres/schema/planner.h"
@@ -96,3 +98,6 @@ bool parts_compare(const Reviser *reviser, Fate *fate);
 void parts_remove(Reviser *reviser, const Fate *fate);
 void parts_rename(Reviser *reviser, const Fate *fate);
 void parts_make(Reviser *reviser, const Fate *fate, const Step *step);
+
+/* After STAGE_CREATE: names the indexes that new partitions got from their parents. */
+void parts_name_indexes(Reviser *reviser, const Fate *fate);
