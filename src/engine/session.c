@@ -1,5 +1,9 @@
 #include "engine/session.h"
 
+#include <xxhash.h>
+
+enum { NUMBER_RANGES = 20000, NUMBERS_IN_A_RANGE = 100000 };
+
 Source *task_open_source(const Task *task, Cancel *cancel, GError **error) {
     return source_open(&(Access){task->source, task->name, cancel}, error);
 }
@@ -119,8 +123,11 @@ bool session_plan(Session *session, GError **error) {
     Catalog *catalog = session->catalog = session_read_catalog(session, error);
     if (!catalog || !rules_check_types(session->task->rules, catalog, error))
         return false;
+    /* Names on the target are made from these, so tasks that share one start at different numbers. */
+    const char *name = session->task->name;
+    int first = (int)(XXH32(name, strlen(name), 0) % NUMBER_RANGES) * NUMBERS_IN_A_RANGE;
     EACH (Table, table, catalog->tables)
-        table->number = table->id;
+        table->number = first + table->id;
     catalog_choose_types(catalog, session->task->rules, session->target->engine);
     return session->target->functions->plan(session->target, catalog, error);
 }

@@ -244,6 +244,19 @@ def test_a_new_table_never_takes_over_one_of_the_targets_own(source, target, tas
 
 
 @both_ways
+def test_a_rename_never_leads_rows_into_one_of_the_targets_own_tables(source, target, task):
+    create_items(source)
+    task.catch_up()
+    create_items(target, rows=3, table="mine")
+    source.execute("ALTER TABLE items RENAME TO mine", "INSERT INTO mine (id) VALUES (101)")
+    assert "mine" in task.catch_up(expect=3).stderr
+    task.call("skip", expect=1)
+    target.execute("ALTER TABLE mine RENAME TO spared")
+    task.catch_up()
+    assert (row_count(target, "mine"), row_count(target, "spared")) == (101, 3)
+
+
+@both_ways
 def test_the_task_file_says_which_ddl_to_follow(source, target, new_task):
     for table in ("items", "kept"):
         create_items(source, table=table)

@@ -84,10 +84,15 @@ static bool stop_here(const Course *course, guint place, bool is_held, GError **
     const char *cause = attribute_get(course->step->attributes, "revision.cause");
     error_context(error, "%s %s%s%s%s, which on the target is `%s`", course->topic, course->subject,
                   cause ? " (" : "", cause ? cause : "", cause ? ")" : "", course->step->sql);
-    error_hint(error, "%s, or run `rowlift skip` or `rowlift replace SQL`; then run again to resume",
-               is_held ? "to follow it, say so under `changes` in the task file" : "remove the cause");
+    /* Past a rename that failed, rows would go to whatever table has the new name. */
+    bool may_skip = is_held || !is_about(course, TOPIC_RENAME_TABLE);
+    g_autofree char *remedy = g_strdup(is_held ? "to follow it, say so under `changes` in the task file"
+                                       : error_get_hint(*error) ? error_get_hint(*error)
+                                                                : "remove the cause");
+    error_hint(error, "%s, or run %s`rowlift replace SQL`; then run again to resume", remedy,
+               may_skip ? "`rowlift skip` or " : "");
     g_autofree char *name = g_strdup_printf("%d %u", course->session->record.revisions, place);
-    return verdict_await(course->target, name, true, error);
+    return verdict_await(course->target, name, MAY_REPLACE | (may_skip ? MAY_SKIP : 0), error);
 }
 
 static bool obey(const Course *course, guint place, const Verdict *verdict, bool is_held, GError **error) {
@@ -141,8 +146,7 @@ static bool carry_out(const Course *course, guint place, GError **error) {
         return step_is_done(course, place, error);
     bool rows_object = error_is(cause, ERROR_CLASH) || error_is(cause, ERROR_MISFIT);
     if (rows_object && step.stage == STAGE_ALTER) {
-        log_info("%s is read again, since its rows don't yet fit its new form: %s", course->subject,
-                 cause->message);
+        log_info("%s is read again, since it can't be altered in place: %s", course->subject, cause->message);
         return set_record(course, (TableRecord){TABLE_COPYING, .whole = true, .aside = true}, error) &&
                step_is_done(course, place, error);
     }

@@ -65,7 +65,7 @@ static bool mind_reread_policy(Session *session, const Fates *fates, const json_
              cause ? cause : "");
         error_hint(error, "set `changes: {reread: follow}` in the task file%s; then run again to resume",
                    succession->rebuilt ? "" : ", or `rowlift skip` to do without what the log lacks");
-        return !succession->rebuilt && verdict_await(session->target, name, false, error);
+        return !succession->rebuilt && verdict_await(session->target, name, MAY_SKIP, error);
     }
     return true;
 }
