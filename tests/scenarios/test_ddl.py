@@ -220,7 +220,7 @@ def test_promise_22_a_statement_that_fails_can_be_skipped_or_replaced(source, ta
     target.execute("ALTER TABLE items ADD note int")
     source.execute("ALTER TABLE items ADD note varchar(5)", "UPDATE items SET note = 'new'")
     task.catch_up(expect=3)
-    task.call("replace", "ALTER TABLE items RENAME nonsense")
+    task.call("replace", "ALTER TABLE items DROP nonsense, ADD")
     assert "replacement" in task.catch_up(expect=3).stderr
     task.call("replace", retype(target, "note", "varchar(5)"))
     task.catch_up()
@@ -247,7 +247,7 @@ def test_a_new_table_never_takes_over_one_of_the_targets_own(source, target, tas
 def test_a_rename_never_leads_rows_into_one_of_the_targets_own_tables(source, target, task):
     create_items(source)
     task.catch_up()
-    create_items(target, rows=3, table="mine")
+    create_items(target, rows=3, table="mine", key="")
     source.execute("ALTER TABLE items RENAME TO mine", "INSERT INTO mine (id) VALUES (101)")
     assert "mine" in task.catch_up(expect=3).stderr
     task.call("skip", expect=1)
