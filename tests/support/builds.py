@@ -9,8 +9,9 @@ from tests.support.task import ROOT
 SANITIZER_ENVIRONMENT = {
     # Sanitizers can't see into GLib's own allocator.
     "G_SLICE": "always-malloc",
-    "G_DEBUG": "gc-friendly",
-    "ASAN_OPTIONS": "detect_stack_use_after_return=1",
+    # A misuse of GLib then shows where it happened.
+    "G_DEBUG": "gc-friendly,fatal-criticals",
+    "ASAN_OPTIONS": "detect_stack_use_after_return=1:handle_abort=1:handle_sigtrap=1",
     "UBSAN_OPTIONS": "print_stacktrace=1:halt_on_error=1",
     # Nor can they see the locks inside system libraries.
     "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:second_deadlock_stack=1:atexit_sleep_ms=0",
