@@ -98,7 +98,7 @@ typedef struct {
     GPtrArray *(*read_sequences)(Source *source, const Catalog *catalog, GError **error);
 
     /* Starts keeping the log, and returns the first checkpoint. Every later read sees all that lies before
-     * it. Fails with ERROR_TRANSIENT if a table has changed since the catalog was read. Safe to repeat. */
+     * it. The stream reports DDL made since the catalog was read. Safe to repeat. */
     char *(*attach)(Source *source, const char *capture, Catalog *catalog, GError **error);
 
     /* Sets revision->after as read_catalog would, and relates the tables that it can; the engine relates the

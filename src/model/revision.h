@@ -18,6 +18,9 @@ typedef struct {
     int *origins; /* For each column of `after`: its place in `before`, or -1 if it is new */
     char **fills; /* For each new one: what older rows hold, in the form of its values. NULL is NULL. */
 
+    bool has_vanished; /* Set by the source, with no `after`: nothing says that it was dropped, so it may be
+                          hidden. */
+
     /* Set by the engine for the target, which sets `rebuilt` too if it can't alter a table in place. */
     bool unchanged; /* The plan builds it exactly as before, with each column in its place. */
     bool rebuilt;   /* It is built anew, and copied. */

@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.support.database import PASSWORD
 from tests.support.items import assert_same_rows, create_items, row_count
-from tests.support.pairs import both_ways
+from tests.support.pairs import both_ways, pairs
 from tests.support.waiting import eventually
 
 ENGINES = pytest.mark.parametrize("engine", ["postgres", "mariadb"])
@@ -87,3 +88,18 @@ def test_no_room_for_temporary_files_is_retried(source, target, task, tmp_path):
     room.mkdir()
     resync.finish()
     assert_same_rows(source, target)
+
+
+@pairs("mariadb-postgres")
+def test_a_table_that_the_source_hides_is_never_dropped(source, target, task):
+    for table in ("items", "hidden"):
+        create_items(source, table=table)
+    task.catch_up()
+    source.execute(
+        f"GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO mover IDENTIFIED BY '{PASSWORD}'",
+        "GRANT ALL ON items TO mover",
+        "ALTER TABLE items ADD price int",
+    )
+    task.source = source.url_for("mover")
+    assert "doesn't say why" in task.catch_up(expect=3).stderr
+    assert row_count(target, "hidden") == 100

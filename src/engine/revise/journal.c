@@ -25,9 +25,12 @@ static Topic topic_of(const Step *step, const Succession *succession) {
 
 static void label_steps(const Revision *revision, const json_t *notes) {
     g_autofree const Succession **by_id = g_new0(const Succession *, revision->after->tables->len + 1);
+    g_autoptr(GHashTable) unexplained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (Succession, succession, revision->successions)
         if (succession->after)
             by_id[succession->after->id] = succession;
+        else if (succession->has_vanished || note_text(notes, NOTE_GAP))
+            g_hash_table_add(unexplained, table_label(succession->before));
     EACH (Step, step, revision->steps) {
         const Succession *succession = step->table < 0 ? NULL : by_id[step->table];
         Topic topic = topic_of(step, succession);
@@ -36,7 +39,7 @@ static void label_steps(const Revision *revision, const json_t *notes) {
         attribute_set(&step->attributes, "revision.subject", subject);
         attribute_set(&step->attributes, "revision.cause",
                       note_text(notes, NOTE_ON(succession ? succession->before : NULL)));
-        if (topic == TOPIC_DROP_TABLE && note_text(notes, NOTE_GAP))
+        if (topic == TOPIC_DROP_TABLE && g_hash_table_contains(unexplained, step->name))
             attribute_set(&step->attributes, "revision.unexplained", "1");
     }
 }

@@ -63,6 +63,10 @@ static bool applier_is_idle(const LogReader *reader) {
     return !reader->streamer->handed;
 }
 
+static size_t batch_bytes(const Batch *batch) {
+    return arena_size(batch->arena) + batch->changes->len * (size_t)CHANGE_OVERHEAD;
+}
+
 static bool hand_over(LogReader *reader, bool ends_on_commit, GError **error) {
     Streamer *streamer = reader->streamer;
     Batch *batch = reader->batch;
@@ -70,10 +74,17 @@ static bool hand_over(LogReader *reader, bool ends_on_commit, GError **error) {
         batch->checkpoint = streamer->stream->functions->checkpoint(streamer->stream);
     if (!wait_until(reader, applier_is_idle, error))
         return false;
+    bool has_huge_row = batch_bytes(batch) > 2 * SPLIT_BYTES;
     {
         HOLD(&reader->run->monitor);
         streamer->handed = batch;
         monitor_wake(&reader->run->monitor);
+    }
+    /* Reading on would put a second one beside it. */
+    if (has_huge_row) {
+        if (!wait_until(reader, applier_is_idle, error))
+            return false;
+        arena_reset(batch->arena);
     }
     Batch *next = reader->batch = &streamer->batches[batch == streamer->batches];
     arena_reset(next->arena);
@@ -83,10 +94,6 @@ static bool hand_over(LogReader *reader, bool ends_on_commit, GError **error) {
     reader->has_end = false;
     reader->changes_to_end = 0;
     return true;
-}
-
-static size_t batch_bytes(const Batch *batch) {
-    return arena_size(batch->arena) + batch->changes->len * (size_t)CHANGE_OVERHEAD;
 }
 
 static bool batch_is_due(const LogReader *reader) {

@@ -236,6 +236,20 @@ static bool store_histories(Reviser *reviser, Succession **successions, GError *
     return !copied->len || my_visible_place(reviser->connection, copied, &visible, error);
 }
 
+/* The server hides a table from a user who has lost the right to it. */
+static void relate_vanished(Reviser *reviser) {
+    Revision *revision = reviser->revision;
+    g_autoptr(GHashTable) related = g_hash_table_new(NULL, NULL);
+    EACH (Succession, succession, revision->successions)
+        g_hash_table_add(related, (Table *)succession->before);
+    EACH (Table, table, revision->before->tables) {
+        const MyLine *line = my_lineage_find(reviser->lineage, table->schema, table->name);
+        if (line && line->table == table && !g_hash_table_contains(related, table) &&
+            !revision->lost[table->id] && !is_unsettled(reviser, table))
+            revision_relate(revision, table, NULL)->has_vanished = true;
+    }
+}
+
 bool my_revise(MyConnection *connection, TableFilter filter, const char *checkpoint, Revision *revision,
                GError **error) {
     g_auto(Reviser) reviser = {connection, revision, .blank = catalog_new(),
@@ -245,5 +259,8 @@ bool my_revise(MyConnection *connection, TableFilter filter, const char *checkpo
     g_autofree Succession **successions = relate(&reviser);
     break_children(&reviser, successions);
     remark_unseen_cascades(revision->after);
-    return store_histories(&reviser, successions, error);
+    if (!store_histories(&reviser, successions, error))
+        return false;
+    relate_vanished(&reviser);
+    return true;
 }

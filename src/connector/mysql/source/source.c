@@ -9,7 +9,6 @@
 #include "connector/mysql/source/snapshot.h"
 #include "connector/mysql/source/stream.h"
 #include "connector/registry.h"
-#include "model/shape.h"
 
 typedef struct {
     Source base;
@@ -24,8 +23,16 @@ static char *identify(Source *source, GError **error) {
     return my_identify(connection_of(source), error);
 }
 
+/* Where the log ended before the catalog was read. A one-off copy has no such place, and needs none. */
+static const char READ_AT[] = "capture.read_at";
+
 static Catalog *read_catalog(Source *source, TableFilter filter, GError **error) {
-    return my_read_catalog(connection_of(source), filter, error);
+    g_auto(MyPlace) end = {0};
+    g_autofree char *read_at = my_log_end(connection_of(source), &end, NULL) ? my_place_print(&end) : NULL;
+    Catalog *catalog = my_read_catalog(connection_of(source), filter, error);
+    if (catalog)
+        attribute_set(&catalog->attributes, READ_AT, read_at);
+    return catalog;
 }
 
 static bool check(Source *source, const Catalog *catalog, bool needs_log, GPtrArray *findings,
@@ -42,49 +49,6 @@ static GPtrArray *read_sequences(Source *source, const Catalog *catalog, GError 
     return my_read_source_sequences(connection_of(source), catalog, error);
 }
 
-static bool is_in_catalog(const void *catalog, const char *schema, const char *table) {
-    return catalog_find_table(catalog, schema, table) != NULL;
-}
-
-static bool has_schema(const void *catalog, const char *schema) {
-    EACH (Table, table, ((const Catalog *)catalog)->tables)
-        if (g_str_equal(table->schema, schema))
-            return true;
-    return false;
-}
-
-static void add_shapes(json_t *list, const Shape *shape, const GPtrArray *items) {
-    EACH (void, item, items)
-        json_array_append_new(list, shape_to_json(shape, item));
-}
-
-/* What the stream relies on, without what the engine has added to the columns. */
-static json_t *outline(const Table *table) {
-    json_t *list = json_array();
-    EACH (Column, column, table->columns)
-        json_array_append_new(list, json_pack("[s s s? s? s? b]", column->name, column->native_type,
-                                              column->charset, column->default_sql, column->generated_sql,
-                                              column->nullable));
-    add_shapes(list, &index_shape, table->indexes);
-    add_shapes(list, &foreign_key_shape, table->foreign_keys);
-    return list;
-}
-
-static bool confirm_catalog(MyConnection *connection, const Catalog *catalog, GError **error) {
-    g_autoptr(Catalog) current =
-        my_read_catalog(connection, (TableFilter){is_in_catalog, catalog, has_schema}, error);
-    if (!current)
-        return false;
-    EACH (Table, table, catalog->tables) {
-        const Table *now = catalog_find_table(current, table->schema, table->name);
-        json_auto_t *before = outline(table), *after = now ? outline(now) : NULL;
-        if (!json_equal(before, after))
-            return fail(error, ERROR_TRANSIENT, "%s.%s changed while the task was starting", table->schema,
-                        table->name);
-    }
-    return true;
-}
-
 /* The server tells its GTIDs only as of now, so they are right once the stream has come that far. */
 static bool add_gtids(MyConnection *connection, MyPlace *place, GError **error) {
     g_autofree char *gtids = my_query_text(
@@ -99,13 +63,25 @@ static bool add_gtids(MyConnection *connection, MyPlace *place, GError **error) 
     return true;
 }
 
+/* The stream then reports any DDL that the catalog may have missed. */
+static bool start_before_catalog(const Catalog *catalog, MyPlace *place, GError **error) {
+    const char *text = attribute_get(catalog->attributes, READ_AT);
+    g_auto(MyPlace) read_at = {0};
+    if (!text)
+        return fail(error, ERROR_TRANSIENT, "the source's log could not be read when the task began");
+    if (!my_place_parse(&read_at, text, error))
+        return false;
+    if (point_reached(place->point, read_at.point))
+        my_place_set(place, read_at.file, read_at.point.minor);
+    return true;
+}
+
 static char *attach(Source *source, const char *capture, Catalog *catalog, GError **error) {
     MyConnection *connection = connection_of(source);
     g_auto(MyPlace) place = {0};
     bool found = my_visible_place(connection, catalog->tables, &place, error) &&
-                 add_gtids(connection, &place, error) &&
-                 my_stream_probe_file(&connection->access, capture, &place, error) &&
-                 confirm_catalog(connection, catalog, error);
+                 start_before_catalog(catalog, &place, error) && add_gtids(connection, &place, error) &&
+                 my_stream_probe_file(&connection->access, capture, &place, error);
     if (found)
         my_horizon_clear(catalog);
     return found ? my_place_print(&place) : NULL;
