@@ -179,7 +179,7 @@ bool pg_changes_take_rows(PgChanges *changes, PgMessage *message, PgTransaction 
         (captured && captured->has_loose_type &&
          !pg_watch_cover_types(changes->watch, transaction.lsn, error)))
         return false;
-    if (!is_wanted(changes, captured, transaction))
+    if (!captured || !is_wanted(changes, captured, transaction))
         return true;
     if (message->kind != MESSAGE_INSERT && !leaf->identifies_rows) {
         pg_watch_report(changes->watch, EVENT_LOSS, captured->table,
