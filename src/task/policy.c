@@ -27,6 +27,8 @@ bool policies_choose(Policies *policies, const char *topic, const char *policy, 
         fail(error, ERROR_USAGE, "unknown key \"%s\"", topic);
         return error_hint(error, "the keys here are %s", known);
     }
+    if (which == TOPIC_REREAD && choice != POLICY_FOLLOW && choice != POLICY_STOP)
+        return fail(error, ERROR_USAGE, "reread takes follow or stop");
     if (choice <= 0)
         return fail(error, ERROR_USAGE, "%s takes follow, ignore or stop", topic);
     policies->chosen[which] = choice;

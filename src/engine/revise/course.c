@@ -92,7 +92,7 @@ static bool stop_here(const Course *course, guint place, bool is_held, GError **
     error_hint(error, "%s, or run %s`rowlift replace SQL`; then run again to resume", remedy,
                may_skip ? "`rowlift skip` or " : "");
     g_autofree char *name = g_strdup_printf("%d %u", course->session->record.revisions, place);
-    return verdict_await(course->target, name, MAY_REPLACE | (may_skip ? MAY_SKIP : 0), error);
+    return verdict_await(course->target, name, may_skip, error);
 }
 
 static bool obey(const Course *course, guint place, const Verdict *verdict, bool is_held, GError **error) {

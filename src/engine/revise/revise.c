@@ -43,34 +43,26 @@ static void warn_of_new_remarks(const Revision *revision) {
 }
 
 /* Reading a table again makes it equal to the source's, which a task that ignores deletes may not want. */
-static bool mind_reread_policy(Session *session, const Fates *fates, const json_t *notes, GError **error) {
-    Policy policy = policy_for(&session->record.policies, TOPIC_REREAD);
-    g_autofree char *name = g_strdup_printf("%d reread", session->record.revisions);
-    g_auto(Verdict) verdict = {0};
-    if (policy == POLICY_FOLLOW || !verdict_load(session->target, name, &verdict, error))
-        return !*error;
+static bool mind_reread_policy(const Session *session, const Fates *fates, const json_t *notes,
+                               GError **error) {
+    if (policy_for(&session->record.policies, TOPIC_REREAD) == POLICY_FOLLOW)
+        return true;
     EACH (Succession, succession, fates->revision->successions) {
         if (!succession->after || fate_goes_on(succession) || !succession->has_rows ||
             fates->records[succession->before->id].phase != TABLE_LIVE)
             continue;
-        if (!succession->rebuilt && fates->is_live[succession->before->id] &&
-            (policy == POLICY_IGNORE || verdict.is_given)) {
-            succession->intact = true;
-            continue;
-        }
         g_autofree char *label = table_label(succession->before);
         const char *cause =
             note_text(notes, note_text(notes, NOTE_GAP) ? NOTE_GAP : NOTE_ON(succession->before));
         fail(error, ERROR_FAILED, "%s must be read again from the source%s%s", label, cause ? ": " : "",
              cause ? cause : "");
-        error_hint(error, "set `changes: {reread: follow}` in the task file%s; then run again to resume",
-                   succession->rebuilt ? "" : ", or `rowlift skip` to do without what the log lacks");
-        return !succession->rebuilt && verdict_await(session->target, name, MAY_SKIP, error);
+        return error_hint(error, "save any rows that only the target has, set `changes: {reread: follow}` in "
+                                 "the task file, and run again to resume");
     }
     return true;
 }
 
-/* Lets the old capture go, and starts a new one. */
+/* The old capture has been let go. */
 static bool capture_afresh(Session *session, Journal *journal, GError **error) {
     Source *source = session->source;
     const char *capture = session->record.capture;

@@ -2,9 +2,9 @@
 
 static const char KEY[] = "case";
 
-bool verdict_await(Target *target, const char *case_name, Ways ways, GError **error) {
-    json_t *record = json_pack("{so so si}", "name", json_text(case_name), "message",
-                               json_text((*error)->message), "ways", ways);
+bool verdict_await(Target *target, const char *case_name, bool may_skip, GError **error) {
+    json_t *record = json_pack("{so so sb}", "name", json_text(case_name), "message",
+                               json_text((*error)->message), "may_skip", may_skip);
     g_autoptr(GError) cause = NULL;
     if (target->functions->begin(target, &cause) && state_put_json(target, KEY, json_incref(record), &cause))
         target->functions->commit(target, true, &cause);
@@ -34,11 +34,9 @@ char *verdict_give(Target *target, const char *sql, GError **error) {
     json_auto_t *record = NULL;
     if (!state_get_json(target, KEY, &record, error))
         return NULL;
-    if (!record || !(json_get_integer(record, "ways") & (sql ? MAY_REPLACE : MAY_SKIP))) {
+    if (!record || (!sql && !json_is_true(json_object_get(record, "may_skip")))) {
         fail(error, ERROR_REFUSED, "the task has not stopped at a statement%s",
-             !record ? ""
-             : sql   ? " that can be replaced"
-                     : " that can be skipped");
+             record ? " that can be skipped" : "");
         error_hint(error, "`rowlift status` shows its last error");
         return NULL;
     }

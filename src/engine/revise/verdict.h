@@ -3,10 +3,8 @@
 
 #include "engine/state.h"
 
-typedef enum { MAY_SKIP = 1, MAY_REPLACE = 2 } Ways;
-
 /* Stops the task at a change, which *error describes. The case tells that change from any other. */
-bool verdict_await(Target *target, const char *case_name, Ways ways, GError **error);
+bool verdict_await(Target *target, const char *case_name, bool may_skip, GError **error);
 
 typedef struct {
     bool is_given;

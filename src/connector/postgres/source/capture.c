@@ -130,21 +130,6 @@ static bool publish(PgConnection *connection, const char *capture, Catalog *cata
     return true;
 }
 
-static bool confirm_unchanged(PgConnection *connection, const char *capture, const Catalog *catalog,
-                              GError **error) {
-    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, capture, error);
-    if (!members)
-        return false;
-    EACH (Table, table, catalog->tables) {
-        if (pg_members_change(members, table)) {
-            g_autofree char *label = table_label(table);
-            return fail(error, ERROR_TRANSIENT, "%s changed on the source while the task was starting",
-                        label);
-        }
-    }
-    return true;
-}
-
 /* A commit is in the log before snapshots see it, and for long if it waits for a standby. */
 static bool wait_until_visible(PgConnection *connection, const char *snapshot, GError **error) {
     g_autofree char *logged = pg_query_text(connection, error,
@@ -175,7 +160,6 @@ char *pg_capture_attach(PgConnection *connection, const char *capture, Catalog *
     g_autoptr(PgSlotStart) start = pg_slot_create(connection, capture, error);
     PgCheckpoint checkpoint = {0};
     if (!start || !wait_until_visible(connection, start->snapshot, error) ||
-        !confirm_unchanged(connection, capture, catalog, error) ||
         !pg_timeline_read(connection, &checkpoint.timeline, error))
         return NULL;
     checkpoint.lsn = start->lsn;
