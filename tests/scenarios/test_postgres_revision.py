@@ -47,7 +47,8 @@ def test_everyday_ddl_from_postgres_copies_nothing(source, target, task, assert_
         CREATE TABLE t (id serial PRIMARY KEY, a int NOT NULL DEFAULT 1 CHECK (a > 0), b varchar(5),
                         c int UNIQUE, d text, m mood, twice int GENERATED ALWAYS AS (c * 2) STORED)
             WITH (fillfactor = 70);
-        CREATE INDEX by_b ON t (b); CREATE INDEX by_lower ON t (lower(b)); CREATE INDEX by_d ON t (d);
+        CREATE INDEX by_b ON t (b); CREATE INDEX by_lower ON t (lower(b));
+        CREATE INDEX by_d ON t (d);
         ALTER TABLE t ALTER b SET STORAGE MAIN; COMMENT ON COLUMN t.a IS 'old';
         INSERT INTO t (a, b, c, d, m) VALUES (1, 'x', 1, 'one', 'sad'), (2, 'y', 2, 'two', 'glad');
         CREATE VIEW v AS SELECT id, a FROM t; CREATE VIEW over_v AS TABLE v;
@@ -88,10 +89,13 @@ def test_everyday_ddl_from_postgres_copies_nothing(source, target, task, assert_
 @pairs("mariadb-postgres", "mysql-postgres18", asan=["mariadb-postgres"])
 def test_everyday_ddl_from_mysql_copies_nothing(source, target, task, assert_as_if_fresh):
     source.execute(
-        """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, a int NOT NULL DEFAULT 1 COMMENT 'old',
+        """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY,
+            a int NOT NULL DEFAULT 1 COMMENT 'old',
             b varchar(5), c int, d int, m enum('sad', 'glad') DEFAULT 'sad', gone enum('x'),
-            s set('p'), KEY by_b (b), UNIQUE KEY one (c), KEY by_d (d), CONSTRAINT pos CHECK (c > 0))""",
-        "INSERT INTO t (a, b, c, d, gone, s) VALUES (1, 'x', 1, 1, 'x', 'p'), (2, 'y', 2, 2, 'x', '')",
+            s set('p'), KEY by_b (b), UNIQUE KEY one (c), KEY by_d (d),
+                CONSTRAINT pos CHECK (c > 0))""",
+        "INSERT INTO t (a, b, c, d, gone, s) VALUES (1, 'x', 1, 1, 'x', 'p'), "
+        "(2, 'y', 2, 2, 'x', '')",
         "CREATE TABLE u (id int AUTO_INCREMENT PRIMARY KEY, b varchar(5), m enum('u'))",
         "INSERT INTO u VALUES (7, 'u', 'u')",
         "CREATE VIEW v AS SELECT id, b FROM t",
@@ -102,17 +106,21 @@ def test_everyday_ddl_from_mysql_copies_nothing(source, target, task, assert_as_
     task.stream()
     follow(
         task,
-        """ALTER TABLE t ADD e varchar(9) NOT NULL DEFAULT 'it''s', ADD k enum('k', 'l') DEFAULT 'l';;
+        """ALTER TABLE t ADD e varchar(9) NOT NULL DEFAULT 'it''s', ADD k enum('k',
+            'l') DEFAULT 'l';;
         ALTER TABLE t ALTER e SET DEFAULT 'later', DROP d, DROP gone, MODIFY b varchar(9);;
-        ALTER TABLE t CHANGE a amount bigint NULL, MODIFY m enum('sad', 'glad', 'calm') DEFAULT 'calm';;
+        ALTER TABLE t CHANGE a amount bigint NULL, MODIFY m enum('sad', 'glad',
+            'calm') DEFAULT 'calm';;
         ALTER TABLE p ADD PARTITION (PARTITION p2 VALUES LESS THAN (20));;
-        ALTER TABLE p RENAME COLUMN n TO m;; INSERT INTO p VALUES (11, 2);; INSERT INTO t (c) VALUES (3)""",
+        ALTER TABLE p RENAME COLUMN n TO m;; INSERT INTO p VALUES (11, 2);;
+        INSERT INTO t (c) VALUES (3)""",
     )
     index = target.value("SELECT pg_relation_filenode('by_b')")
     follow(
         task,
         """RENAME TABLE t TO w, u TO t, w TO u;;
-        ALTER TABLE u RENAME COLUMN m TO mood, RENAME INDEX by_b TO renamed, DROP INDEX one, COMMENT 'new';;
+        ALTER TABLE u RENAME COLUMN m TO mood, RENAME INDEX by_b TO renamed, DROP INDEX one,
+            COMMENT 'new';;
         ALTER TABLE t ADD UNIQUE KEY one (b), MODIFY id bigint AUTO_INCREMENT;;
         INSERT INTO t (b) VALUES ('v');; UPDATE u SET mood = 'calm'""",
     )
@@ -124,8 +132,10 @@ def test_everyday_ddl_from_mysql_copies_nothing(source, target, task, assert_as_
 @pairs("mariadb-postgres", "mariadb-postgres18")
 def test_tables_from_mysql_are_built_anew(source, target, task, assert_as_if_fresh):
     source.execute(
-        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, m enum('a', 'b') NOT NULL, KEY by_m (m))",
-        "CREATE TABLE p (id int PRIMARY KEY, n int, KEY by_n (n)) PARTITION BY HASH (id) PARTITIONS 2",
+        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, m enum('a', 'b') NOT NULL, "
+        "KEY by_m (m))",
+        "CREATE TABLE p (id int PRIMARY KEY, n int, "
+        "KEY by_n (n)) PARTITION BY HASH (id) PARTITIONS 2",
         "CREATE TABLE gone (id bigint unsigned AUTO_INCREMENT PRIMARY KEY, m enum('a'))",
         "INSERT INTO t VALUES (1, 'b')",
         "INSERT INTO p VALUES (1, 1), (2, 2)",
@@ -172,14 +182,16 @@ def test_objects_change_and_tables_are_built_anew(source, target, task, assert_a
     follow(
         task,
         """DROP TABLE gone; DROP SCHEMA old CASCADE; DROP EXTENSION citext; CREATE EXTENSION hstore;
-        ALTER DOMAIN size ADD CONSTRAINT small CHECK (VALUE < 9); ALTER TYPE pair ADD ATTRIBUTE b int;
+        ALTER DOMAIN size ADD CONSTRAINT small CHECK (VALUE < 9);
+        ALTER TYPE pair ADD ATTRIBUTE b int;
         CREATE OR REPLACE FUNCTION half(int) RETURNS int IMMUTABLE RETURN $1 >> 1;
         COMMENT ON FUNCTION half IS 'quick'; ALTER SEQUENCE free START 5 MINVALUE 1 MAXVALUE 99;
         DROP FUNCTION turns; CREATE FUNCTION turns() RETURNS text RETURN 'a';
         CREATE OR REPLACE VIEW changing AS SELECT 1 AS one, n FROM calm;
         ALTER POLICY few ON calm USING (n < 5); ALTER TABLE p ALTER n TYPE int USING n::int + 1;
         ALTER TABLE parent ADD late int DEFAULT 3;
-        CREATE TABLE fresh (id serial PRIMARY KEY, h hstore); INSERT INTO fresh (h) VALUES ('a=>1')""",
+        CREATE TABLE fresh (id serial PRIMARY KEY, h hstore);
+        INSERT INTO fresh (h) VALUES ('a=>1')""",
         """ALTER TABLE child ALTER extra TYPE text USING extra || 'x';
         CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (parent); INSERT INTO heir VALUES (3, '3')""",
     )
@@ -211,7 +223,8 @@ def test_rows_that_break_an_alteration_have_the_table_built_anew(
     task.catch_up()
     source.execute(
         "UPDATE t SET n = 1; UPDATE u SET n = id",
-        "ALTER TABLE t ALTER n SET NOT NULL; ALTER TABLE u RENAME TO w; ALTER TABLE w ADD UNIQUE (n)",
+        "ALTER TABLE t ALTER n SET NOT NULL; ALTER TABLE u RENAME TO w; "
+        "ALTER TABLE w ADD UNIQUE (n)",
     )
     task.stream()
     assert_as_if_fresh()
@@ -298,7 +311,8 @@ def test_a_table_is_revised_again_while_it_is_built_aside(source, target, task, 
 @pairs("postgres-postgres", "postgres18-postgres18", "postgres-postgres18")
 def test_rarer_ddl_from_postgres(source, target, task, assert_as_if_fresh):
     source.execute("""
-        CREATE TABLE "T 1" (id int PRIMARY KEY, "select" serial, b int NOT NULL, c text, r int4range,
+        CREATE TABLE "T 1" (id int PRIMARY KEY, "select" serial, b int NOT NULL, c text,
+            r int4range,
                             EXCLUDE USING gist (r WITH &&), UNIQUE (b) DEFERRABLE);
         INSERT INTO "T 1" (id, b, c) VALUES (1, 1, 'c'); CREATE STATISTICS st ON b, c FROM "T 1";
         CREATE VIEW grouped AS SELECT id, b FROM "T 1" GROUP BY id;
@@ -322,7 +336,8 @@ def test_rarer_ddl_from_postgres(source, target, task, assert_as_if_fresh):
         ALTER TABLE keyless ADD c int; ALTER TYPE mood RENAME VALUE 'a' TO 'z'""",
         """ALTER TABLE p RENAME TO q; DROP INDEX p_n_idx; ALTER TABLE q ALTER m DROP NOT NULL;
         ALTER TABLE q ALTER id SET INCREMENT BY 2; ALTER TABLE q ADD z int NOT NULL DEFAULT 4;
-        CREATE UNIQUE INDEX other ON "T 1" (c); ALTER TABLE "T 1" REPLICA IDENTITY USING INDEX other;
+        CREATE UNIQUE INDEX other ON "T 1" (c);
+        ALTER TABLE "T 1" REPLICA IDENTITY USING INDEX other;
         ALTER TABLE "T 1" CLUSTER ON other; COMMENT ON INDEX "T 1_pkey" IS 'the key';
         ALTER TABLE "T 1" ALTER b SET STATISTICS 5, ALTER b SET (n_distinct = 3);
         ALTER TYPE mood RENAME TO feeling; ALTER TABLE keyless RENAME TO bag""",
@@ -347,7 +362,8 @@ def test_an_ordinary_user_follows_ddl_into_another_default_schema(source, target
     task.stream()
     follow(
         task,
-        """ALTER TYPE mood ADD VALUE 'b';; ALTER TABLE t RENAME TO u; ALTER TABLE u ADD k mood DEFAULT 'b';
+        """ALTER TYPE mood ADD VALUE 'b';; ALTER TABLE t RENAME TO u;
+        ALTER TABLE u ADD k mood DEFAULT 'b';
         CREATE OR REPLACE FUNCTION one() RETURNS int RETURN 2; DROP INDEX t_m_idx""",
     )
     assert read_again(task) == set()

@@ -18,7 +18,8 @@ def test_large_objects_arrive_and_only_changes_move_at_cutover(source, target, t
     source.execute(
         "CREATE ROLE filer; CREATE TABLE t (id int PRIMARY KEY); GRANT SELECT ON t TO filer",
         "SELECT lo_from_bytea(100 + n, int4send(n)) FROM generate_series(1, 450) n",
-        "SELECT lo_create(1), lo_create(4294967295), lo_from_bytea(2, repeat('ab', 1 << 20)::bytea)",
+        "SELECT lo_create(1), lo_create(4294967295), "
+        "lo_from_bytea(2, repeat('ab', 1 << 20)::bytea)",
         "ALTER LARGE OBJECT 2 OWNER TO filer; COMMENT ON LARGE OBJECT 2 IS 'it''s big'",
     )
     target.execute("SELECT lo_from_bytea(9, 'mine')")
@@ -103,7 +104,8 @@ def test_values_that_are_sent_in_pieces_arrive_whole(source, target, task):
             source.execute(
                 f"UPDATE {table} SET a = {a}, b = {b}, c = {c}"
                 if seed == "xyz"
-                else f"INSERT INTO {table} (id, a, b, c) VALUES (1, 'a', 'b', '1'), (2, {a}, {b}, {c})"
+                else f"INSERT INTO {table} (id, a, b, c) VALUES (1, 'a', 'b', '1'), "
+                f"(2, {a}, {b}, {c})"
             )
         task.wait()
         for table in "tu":
@@ -143,7 +145,8 @@ def test_creating_the_schema_is_safe_to_repeat(source, target, task):
     )
     target.execute(
         "CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS "
-        "$$BEGIN IF to_regclass('public.t49_id_seq') IS NOT NULL THEN RAISE 'not now'; END IF; END$$",
+        "$$BEGIN IF to_regclass('public.t49_id_seq') IS NOT NULL THEN RAISE 'not now'; END IF; "
+        "END$$",
         "CREATE EVENT TRIGGER refuse ON ddl_command_end EXECUTE FUNCTION refuse()",
         "ALTER EVENT TRIGGER refuse ENABLE ALWAYS",
     )
