@@ -5,7 +5,7 @@
 #include "connector/postgres/connection.h"
 #include "connector/source.h"
 
-/* Call it outside a transaction. Each table has the attribute "oid", and no `key` yet. */
+/* Each table has the attribute "oid", and no `key` yet. */
 Catalog *postgres_read_catalog(PgConnection *connection, TableFilter filter, GError **error);
 
 /* A step's SQL may hold several statements. It is safe to repeat if it is atomic, and if the SQLSTATEs for

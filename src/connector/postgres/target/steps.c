@@ -38,9 +38,12 @@ static bool give_way(PgWriter *writer, const Step *step, int waits, GError **err
 static char *complete_sql(const Step *step) {
     const char *turn = NOTE(step, "turn") ? NOTE(step, "turn") : "";
     GString *sql = g_string_new(NULL);
+    bool is_users = g_strcmp0(step->kind, STEP_REPLACEMENT) == 0;
+    g_string_append(sql, is_users ? "SET LOCAL search_path TO DEFAULT;" : "");
     /* The user's own statement may end in a comment. */
     APPEND(sql, "SET LOCAL lock_timeout = %d; %s; %s\n; %s; SET LOCAL lock_timeout = 0", LOCK_WAIT_MS, turn,
            step->sql, turn);
+    g_string_append(sql, is_users ? "; SET LOCAL search_path = ''" : "");
     if (NOTE(step, "address"))
         APPEND(sql, "; SELECT _rowlift.note_made(%L, %L, %s)", NOTE(step, "address"), NOTE(step, "class"),
                step->stage == STAGE_DEPENDENTS ? "true" : "false");
@@ -75,7 +78,8 @@ bool pg_target_run_step(Target *target, const Step *step, GError **error) {
 static bool run_on_table(Target *target, const Table *table, const char *sql, GError **error) {
     g_autofree char *label = table_label(table);
     return pg_target_run_step(
-        target, &(Step){.kind = "table", .name = label, .sql = (char *)sql, .once = true}, error) || error_context(error, "table %s", label);
+               target, &(Step){.kind = "table", .name = label, .sql = (char *)sql, .once = true}, error) ||
+           error_context(error, "table %s", label);
 }
 
 bool pg_target_swap_table(Target *target, const Table *table, GError **error) {
