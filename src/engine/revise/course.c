@@ -215,7 +215,8 @@ bool journal_run(Session *session, Journal *journal, GError **error) {
                          attribute_get(step->attributes, "revision.topic"),
                          attribute_get(step->attributes, "revision.subject")};
         g_autofree char *change = g_strconcat(course.topic, " ", course.subject, NULL);
-        g_autofree char *valid = course.change = g_utf8_make_valid(change, -1);
+        g_autofree char *valid = g_utf8_make_valid(change, -1);
+        course.change = valid;
         if (!take_step(&course, place, error))
             return false;
     }

@@ -7,7 +7,8 @@
 #include "engine/run/pool.h"
 #include "engine/run/setup.h"
 
-static const double VERB_RETRY_SECONDS = 30, LONGEST_PAUSE_SECONDS = 30;
+static const double VERB_RETRY_SECONDS = 30, FIRST_PAUSE_SECONDS = 0.25, LONGEST_PAUSE_SECONDS = 30,
+                    UNDER_WAY_SECONDS = 2;
 /* A process that holds the task's lock but has given no heartbeat for this long is frozen or cut off. */
 static const double SILENCE_SECONDS = 8;
 enum { STANDBY_POLL_MS = 100 };
@@ -189,8 +190,11 @@ bool runner_run(const Task *task, RunOptions options, RunEnd *end, GError **erro
         if (!failing_since || has_claimed != had_claimed ||
             (has_claimed && seconds_since(start) > LONGEST_PAUSE_SECONDS)) {
             failing_since = g_get_monotonic_time();
-            pause = 0.25;
+            pause = FIRST_PAUSE_SECONDS;
         }
+        /* An attempt that got under way shows that the servers are well again. */
+        if (has_claimed && seconds_since(start) > UNDER_WAY_SECONDS)
+            pause = FIRST_PAUSE_SECONDS;
         had_claimed = has_claimed;
         bool will_retry =
             may_heal(&runner, failure) && seconds_since(failing_since) <= retry_seconds(&runner);

@@ -19,7 +19,8 @@ SELECT m.root, c.oid, c.oid::regclass, c.relkind, c.relreplident = 'f', own.iden
           AND (own.identity = 'd' AND i.indisprimary
                OR own.identity = (SELECT 'i' || relname FROM pg_class WHERE oid = indexrelid))),
        pg_has_role(c.relowner, 'USAGE'),
-       md5(concat_ws(' ', c.oid, c.oid::regclass, c.relpersistence, c.relrowsecurity, c.relpartbound, m.link,
+       md5(concat_ws(' ', c.oid, c.relname, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace),
+           c.relpersistence, c.relrowsecurity, c.relpartbound, m.link,
            own.identity, c.relnatts, fields.list,
            -- PostgreSQL 10 does not publish TRUNCATE.
            {{11: NULL | c.relfilenode}},

@@ -40,19 +40,55 @@ static Catalog *read_all(PgConnection *connection, TableFilter filter, const cha
         pg_members_record(members, table);
         pg_form_record(table, pg_members_of(members, table));
     }
-    if (kept)
-        *kept = g_steal_pointer(&members);
+    *kept = g_steal_pointer(&members);
     return g_steal_pointer(&catalog);
+}
+
+/* Those of partitions are packed away, and so not known to be there. */
+static bool has_every_definition(const Table *table) {
+    bool has = table->partition_method == PARTITION_NONE;
+    EACH (Index, index, table->indexes)
+        has = has && index->definition;
+    EACH (Check, check, table->checks)
+        has = has && check->expression;
+    return has;
+}
+
+/* The server prints definitions from its newest catalog, not the snapshot's, so DDL meanwhile may garble one.
+ * Where DDL never lets up, it must do that none is missing: the stream reports such a table at once. */
+static bool check_usable(PgConnection *connection, const Catalog *catalog, const char *capture, bool is_fussy,
+                         bool *is_usable, GError **error) {
+    g_autoptr(PgMembers) members = pg_members_read(connection, catalog->tables, capture, error);
+    *is_usable = members != NULL;
+    EACH (Table, table, catalog->tables)
+        *is_usable =
+            *is_usable && (!pg_members_change(members, table) || (!is_fussy && has_every_definition(table)));
+    return members != NULL;
 }
 
 Catalog *pg_survey(PgConnection *connection, TableFilter filter, const char *capture, PgMembers **members,
                    GError **error) {
-    if (!pg_run(connection, error, PG_BEGIN_SNAPSHOT))
-        return NULL;
-    Catalog *catalog = read_all(connection, filter, capture, members, error);
-    if (!catalog)
-        pg_run(connection, NULL, "ROLLBACK");
-    return catalog;
+    enum { FUSSY_TRIES = 5, MOST_TRIES = 30 };
+    for (int tries = 1; tries <= MOST_TRIES; tries++) {
+        g_autoptr(PgMembers) found = NULL;
+        g_autoptr(Catalog) catalog = pg_run(connection, error, PG_BEGIN_SNAPSHOT)
+                                         ? read_all(connection, filter, capture, &found, error)
+                                         : NULL;
+        bool is_usable;
+        if (!catalog) {
+            pg_run(connection, NULL, "ROLLBACK");
+            return NULL;
+        }
+        if (!check_usable(connection, catalog, capture, tries <= FUSSY_TRIES, &is_usable, error))
+            return NULL;
+        if (!is_usable)
+            continue;
+        if (members)
+            *members = g_steal_pointer(&found);
+        return g_steal_pointer(&catalog);
+    }
+    fail(error, ERROR_TRANSIENT, "the source's tables keep changing while their schema is read");
+    return NULL;
 }
 
 bool pg_survey_others(PgConnection *connection, const Catalog *catalog, TableFilter filter, char **news,
