@@ -1,4 +1,4 @@
-"""The promises and known hazards that no test of a single part covers. docs/promises.md lists them."""
+"""The promises and hazards that no test of a single part covers. See docs/promises.md."""
 
 import pytest
 
@@ -48,7 +48,7 @@ def test_promise_3_cascades_arrive(source, task):
     actions = "ON DELETE CASCADE ON UPDATE CASCADE"
     setup = [
         f"CREATE TABLE parts (item int UNIQUE, FOREIGN KEY (item) REFERENCES items (id) {actions})",
-        "CREATE TABLE bits (part int, FOREIGN KEY (part) REFERENCES parts (item) ON DELETE SET NULL)",
+        "CREATE TABLE bits (n int, FOREIGN KEY (n) REFERENCES parts (item) ON DELETE SET NULL)",
         "INSERT INTO parts SELECT id FROM items",
         "INSERT INTO bits SELECT id FROM items WHERE id <= 20",
     ]

@@ -134,7 +134,9 @@ class Task:
         """Starts any verb in the background, and returns its Process."""
         task_file = []
         if self.settings:
-            Path(self._file.name).write_text(json.dumps(self.settings, ensure_ascii=False))
+            file, text = Path(self._file.name), json.dumps(self.settings, ensure_ascii=False)
+            if file.read_text() != text:  # Another process may be reading it.
+                file.write_text(text)
             task_file = [self._file.name]
         source, target = (getattr(side, "url", side) for side in (self.source, self.target))
         self._processes.append(

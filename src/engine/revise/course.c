@@ -101,9 +101,12 @@ static bool obey(const Course *course, guint place, const Verdict *verdict, bool
         return false;
     Step instead = {course->step->stage, course->step->table, STEP_REPLACEMENT, course->step->name,
                     verdict->sql};
+    bool creates = is_about(course, TOPIC_CREATE_TABLE);
+    /* In the midst of a rebuild, they say which table has the name. */
+    if (!is_held && !creates && instead.stage == STAGE_REBUILD)
+        instead.attributes = course->step->attributes;
     if (verdict->sql && !target->functions->run_step(target, &instead, error))
         return error_context(error, "the replacement");
-    bool creates = is_about(course, TOPIC_CREATE_TABLE);
     if (creates && verdict->sql &&
         !(target->functions->commit(target, true, error) && check_empty(course, error) &&
           target->functions->begin(target, error)))

@@ -114,7 +114,7 @@ static bool make_consistent(Worker *worker, Group *group, bool doubtful, GError 
     Run *run = worker->run;
     Target *target = worker->target;
     if (!doubtful) {
-        if (!run_pass_barrier(run, error))
+        if (!run_pass_time(run, group->copied_at, error))
             return false;
         Replay replay = {committed_sequence(run), WRITE_OVER_COPY, .may_commit = true};
         if (!target->functions->begin(target, error) || !spool_replay(run, target, group, &replay, error))
@@ -173,5 +173,11 @@ static bool restore_job(Worker *worker, void *argument, GError **error) {
 }
 
 void catch_up_start(Run *run, Group *group) {
-    pool_add(run->pool, group, JOB_NEXT, restore_job, group, NULL);
+    /* A barrier may cost a look at every table, so small groups wait for each other and share one. */
+    enum { SMALL_BYTES = 16 << 20 };
+    int64_t bytes = 0;
+    EACH (TableRun, table, group->tables)
+        bytes += table->table->estimated_bytes;
+    group->copied_at = g_get_monotonic_time();
+    pool_add(run->pool, group, bytes < SMALL_BYTES ? JOB_LAST : JOB_NEXT, restore_job, group, NULL);
 }

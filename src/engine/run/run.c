@@ -46,8 +46,22 @@ bool run_store_notes(Run *run, Target *target, GError **error) {
 }
 
 bool run_pass_barrier(Run *run, GError **error) {
+    gint64 now = g_get_monotonic_time();
     LogPoint barrier;
-    return run_barrier(run, &barrier, error) && run_wait_applied(run, barrier, run->cancel, error);
+    if (!run_barrier(run, &barrier, error) || !run_wait_applied(run, barrier, run->cancel, error))
+        return false;
+    HOLD(&run->monitor);
+    run->passed_as_of = MAX(run->passed_as_of, now);
+    return true;
+}
+
+bool run_pass_time(Run *run, gint64 time, GError **error) {
+    {
+        HOLD(&run->monitor);
+        if (run->passed_as_of > time)
+            return true;
+    }
+    return run_pass_barrier(run, error);
 }
 
 bool run_barrier(Run *run, LogPoint *point, GError **error) {

@@ -40,6 +40,7 @@ struct Group {
     atomic_int unfinished_jobs;
     atomic_int_fast64_t spooled; /* The last sequence that has entries for it, as far as is known */
     int64_t replayed;
+    gint64 copied_at;    /* By the monotonic clock */
     atomic_bool is_lost; /* The stream passes over its changes, so it waits for a revision. */
     bool resync_wanted;  /* Under the run's monitor */
 };
@@ -82,6 +83,8 @@ typedef struct {
 
     LogPoint applied;     /* The target has everything before this. */
     LogPoint last_change; /* Where the newest transaction with changes that has been read begins */
+    gint64 passed_as_of;  /* By the monotonic clock: when the latest barrier that the stream has passed was
+                             asked for */
     LogPoint log_end;     /* As last probed */
     int64_t applied_time; /* The source's clock at the last commit that was applied */
     int64_t sequence;
@@ -118,8 +121,10 @@ void run_add_note(Run *run, const Table *table, const char *text, bool lost);
 /* Stores the notes in the open transaction. */
 bool run_store_notes(Run *run, Target *target, GError **error);
 
-/* Waits until the stream has passed all that the source has committed. */
+/* Waits until the stream has passed all that the source had committed by now, or by a time on the monotonic
+ * clock. */
 bool run_pass_barrier(Run *run, GError **error);
+bool run_pass_time(Run *run, gint64 time, GError **error);
 
 bool run_barrier(Run *run, LogPoint *point, GError **error);
 
