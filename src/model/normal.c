@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <math.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 /* 1.50 and 12:00:00.000 BC lose their zeros. */
 static void append_trimmed(GString *out, Value value) {
@@ -116,6 +117,17 @@ static TypeKind kind_to_compare(const Column *source, const Column *target) {
     return target->type.kind == TYPE_JSON ? TYPE_JSON : source->type.kind;
 }
 
+/* A huge value goes by its hash, so that it is not in memory once more. */
+static void append_bytes(GString *out, Value value) {
+    enum { MOST_COPIED = 1 << 20 };
+    if (value.size <= MOST_COPIED) {
+        buffer_append(out, value.data, (size_t)value.size);
+        return;
+    }
+    XXH128_hash_t hash = XXH3_128bits(value.data, (size_t)value.size);
+    buffer_append(out, &hash, sizeof hash);
+}
+
 void normal_append(GString *out, const Table *table, guint column, Value value) {
     size_t header = out->len;
     int32_t size = (int32_t)MIN(value.size, 0);
@@ -132,7 +144,7 @@ void normal_append(GString *out, const Table *table, guint column, Value value) 
     case TYPE_FLOAT: append_float(out, value, source->type.bits); break;
     case TYPE_INET: append_address(out, value); break;
     case TYPE_JSON: append_json(out, value); break;
-    default: buffer_append(out, value.data, (size_t)value.size);
+    default: append_bytes(out, value);
     }
     size = (int32_t)((out->len - header) & INT32_MAX);
     memcpy(out->str + header, &size, sizeof size);

@@ -1,6 +1,6 @@
 -- The objects other than tables that each task has made. Only these are ever dropped, and never with CASCADE.
 CREATE TABLE _rowlift.objects (
-    task text NOT NULL DEFAULT current_setting('rowlift.task'),
+    task text NOT NULL DEFAULT current_setting('rowlift.task', true),
     address text, -- As the plan has it, such as "VIEW public.v"
     class oid NOT NULL, -- 0 for a role or a user mapping, whose catalogs are secret
     object oid NOT NULL,
@@ -8,7 +8,7 @@ CREATE TABLE _rowlift.objects (
     retired boolean NOT NULL DEFAULT false -- It goes once nothing uses it.
 );
 CREATE INDEX ON _rowlift.objects (object);
-CREATE VIEW _rowlift.own_objects AS SELECT * FROM _rowlift.objects WHERE task = current_setting('rowlift.task');
+CREATE VIEW _rowlift.own_objects AS SELECT * FROM _rowlift.objects WHERE task = current_setting('rowlift.task', true);
 
 -- Runs the statement if the task has made what is at the address, which it then forgets.
 CREATE FUNCTION _rowlift.undo(text, statement text) RETURNS void LANGUAGE plpgsql AS $$
