@@ -216,8 +216,11 @@ def test_waits_for_an_open_transaction_and_takes_its_rows(source, target, task):
 
 def start_cutover_that_cannot_drain(task, target_session):
     lock_against_writes(target_session, task.target)
-    assert accepts(task.source)
-    cutover = task.spawn("cutover", "--allow-lag", "--timeout", 100)
+    with task.source.connect() as writer:
+        writer.execute("BEGIN", "UPDATE items SET quantity = -1 WHERE id = 2")
+        cutover = task.spawn("cutover", "--timeout", 100)
+        task.until(lambda: task.status()["phase"] == "cutting over", "the cutover to begin")
+        writer.execute("COMMIT")
     task.until(lambda: not accepts(task.source), "the fence")
     return cutover
 

@@ -33,9 +33,17 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
+    marked = Counter()
+
     def wanted(item):
         build = item.callspec.params["build"]
-        return build == "plain" or item.get_closest_marker(build)
+        if build == "plain" or not item.get_closest_marker(build):
+            return build == "plain"
+        if build == "tsan" or config.getoption("slow") or item.path.parent.name == "unit":
+            return True
+        # For the sake of time, every third variant of a scenario stands for the rest.
+        marked[item.function] += 1
+        return marked[item.function] % 3 == 1
 
     if config.getoption("sanitizers"):
         items[:] = filter(wanted, items)

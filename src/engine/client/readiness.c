@@ -3,6 +3,9 @@
 #include "base/log.h"
 #include "base/monitor.h"
 
+/* A short --timeout is meant for the stop of writes, which has not begun. */
+static const double LEAST_REVISION_SECONDS = 60;
+
 static bool check_left_behind(const Session *session, GError **error) {
     json_auto_t *left_behind = state_load_left_behind(session->target, session->catalog, error);
     if (!left_behind)
@@ -54,9 +57,13 @@ static double estimate_work(const Catalog *catalog) {
 
 /* The stream need not report every object, so the schema is read once more. */
 static bool revise(Session *session, Client *client, GError **error) {
-    return client_post(client, REQUEST_REVISE, json_object(), error) &&
-           client_await(client, STATE_DONE, ABSENT_RUN, NO_DEADLINE, NULL, error) &&
-           client_withdraw(client, error) && session_refresh(session, error);
+    double timeout = session->task->timeout;
+    if (!client_post(client, REQUEST_REVISE, json_object(), error) ||
+        !client_await(client, STATE_DONE, ABSENT_RUN,
+                      timeout < 0 ? NO_DEADLINE : deadline_after(MAX(timeout, LEAST_REVISION_SECONDS)), NULL,
+                      error))
+        return error_context(error, "bringing the target's schema up to date");
+    return client_withdraw(client, error) && session_refresh(session, error);
 }
 
 bool readiness_check(Session *session, Client *client, double *stop_seconds, GError **error) {
