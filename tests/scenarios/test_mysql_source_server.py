@@ -33,7 +33,7 @@ def purge_log(database):
 
 
 @both_flavors
-def test_certificates_are_checked(source, target, new_task, tmp_path):
+def test_promise_36_certificates_are_checked(source, target, new_task, tmp_path):
     def check(expect, host="127.0.0.1", **options):
         url = source.url_for(**options).replace("127.0.0.1", host)
         return new_task(url, target).call("check", expect=expect).output

@@ -29,7 +29,7 @@ HOSTILE_SETTINGS = {
 }
 
 
-def test_tls_with_certificate_checks(source, target, new_task):
+def test_promise_36_tls_with_certificate_checks(source, target, new_task):
     source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
     urls = [
         side.url_for(sslmode="verify-full", sslrootcert=side.server.ca_file)
