@@ -19,6 +19,11 @@ static void rowlift_error_private_clear(RowliftErrorPrivate *extra) {
 GQuark rowlift_error_quark(void);
 G_DEFINE_EXTENDED_ERROR(RowliftError, rowlift_error)
 
+/* GLib would register it on first use, which may be in two threads at once. */
+__attribute__((constructor)) static void register_domain(void) {
+    rowlift_error_quark();
+}
+
 bool fail(GError **error, ErrorCode code, const char *format, ...) {
     if (!error || *error)
         return false;

@@ -162,7 +162,7 @@ def test_rows_that_do_not_yet_fit_have_their_table_rebuilt(source, target, task,
             "UPDATE u SET n = 1; ALTER TABLE u MODIFY n int NOT NULL",
         ],
     )
-    assert "t is read again, since its rows" in output
+    assert "t is read again, since it can't be altered in place" in output
     assert target.tables() == ["t", "u"]
     assert_as_fresh(source, target, new_task)
 
@@ -270,7 +270,7 @@ def test_nothing_of_the_users_own_is_adopted_or_dropped(source, target, task, ow
     follow(task, ["INSERT INTO t VALUES (1, 0), (2, 0)"])
     target.execute(own)
     source.execute(ddl, "ALTER TABLE IF EXISTS t COMMENT 'revised'")
-    assert "rowlift skip" in task.catch_up(expect=3).stderr
+    assert "rowlift replace" in task.catch_up(expect=3).stderr
     assert set(target.column(f"SELECT own FROM {holder}")) == {7}
 
 
