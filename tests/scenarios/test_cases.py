@@ -25,7 +25,9 @@ def runs():
             crosses_families = (source == "postgres") != (target == "postgres")
             asan = crosses_families and not (source == "mysql" and case["source"] == "mysql-any")
             name = f"{case['name']}-{source}-{target}"
-            yield pytest.param(case, source, target, id=name, marks=[pytest.mark.asan] * asan)
+            slow = (source, target, case["source"]) == ("mysql", "mysql", "mysql-any")
+            marks = [pytest.mark.asan] * asan + [pytest.mark.slow] * slow
+            yield pytest.param(case, source, target, id=name, marks=marks)
 
 
 def assert_checks_hold(case, database, query):

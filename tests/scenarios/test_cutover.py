@@ -18,7 +18,7 @@ from tests.support.pairs import (
     EVERY_ENGINE,
     FOUR_DIRECTIONS,
     both_ways,
-    four_directions,
+    both_ways_first,
     pairs,
 )
 from tests.support.terminal import on_terminal
@@ -80,7 +80,7 @@ def test_every_order_that_the_source_took_arrives(source, target, task):
     assert task.status()["phase"] == "retired"
 
 
-@four_directions
+@both_ways_first
 def test_the_fence_stops_every_kind_of_write_and_no_read(source, target, task):
     create_items(source)
     source.execute("CREATE VIEW stock AS SELECT id, quantity FROM items")
@@ -99,7 +99,7 @@ def test_the_fence_stops_every_kind_of_write_and_no_read(source, target, task):
 
 
 @pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
-@four_directions
+@both_ways_first
 def test_promise_24_cutover_moves_sequences_and_adds_foreign_keys(source, target, task, running):
     create_orders(source)
     task.stream() if running else task.catch_up()

@@ -5,7 +5,14 @@ import pytest
 from tests.support.background import repeating
 from tests.support.database import SqlError
 from tests.support.items import assert_same_rows, create_items, row_count
-from tests.support.pairs import BOTH_WAYS, FOUR_DIRECTIONS, both_ways, four_directions, pairs
+from tests.support.pairs import (
+    BOTH_WAYS,
+    FOUR_DIRECTIONS,
+    SAME_ENGINE,
+    both_ways,
+    both_ways_first,
+    pairs,
+)
 
 READ_AGAIN = "is read again"
 
@@ -81,7 +88,7 @@ def test_promise_19_everyday_ddl_is_followed_without_reading_again(source, targe
     assert READ_AGAIN not in run.stderr
 
 
-@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_promise_19_keys_and_types_may_change(source, target, task):
     create_items(source)
     create_items(source, table="keyless", key="")
@@ -98,7 +105,7 @@ def test_promise_19_keys_and_types_may_change(source, target, task):
         assert_same_tables(source, target)
 
 
-@four_directions
+@both_ways_first
 def test_promise_20_a_column_added_with_the_clock_as_default_has_equal_values(source, task):
     create_items(source)
     task.stream()
@@ -109,7 +116,7 @@ def test_promise_20_a_column_added_with_the_clock_as_default_has_equal_values(so
     assert task.target.query(query) == source.query(query)
 
 
-@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_promise_21_chained_renames_and_swaps_are_followed(source, target, task):
     for table, rows in (("a", 10), ("b", 20), ("c", 30)):
         create_items(source, rows, table)
@@ -140,7 +147,7 @@ def test_promise_23_new_tables_are_picked_up_if_the_rules_match(source, target, 
     assert_same_rows(source, target, "later")
 
 
-@pairs(*FOUR_DIRECTIONS, tsan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, tsan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_promise_18_ddl_is_allowed_while_the_first_copy_runs(source, target, new_task):
     create_items(source, rows=20_000)
     create_items(source, rows=5_000, table="doomed")
@@ -183,7 +190,7 @@ def test_readers_keep_the_old_table_while_it_is_built_again(source, target, new_
     assert_same_tables(source, target)
 
 
-@four_directions
+@both_ways_first
 def test_objects_made_while_streaming_are_there_by_cutover(source, target, task):
     create_items(source)
     source.execute("CREATE VIEW gone AS SELECT id FROM items")

@@ -6,11 +6,18 @@ import pytest
 
 from tests.support.database import SqlError
 from tests.support.items import assert_same_rows, create_items, objects, row_count
-from tests.support.pairs import BOTH_WAYS, FOUR_DIRECTIONS, both_ways, four_directions, pairs
+from tests.support.pairs import (
+    BOTH_WAYS,
+    FOUR_DIRECTIONS,
+    SAME_ENGINE,
+    both_ways,
+    both_ways_first,
+    pairs,
+)
 from tests.support.terminal import on_terminal
 
 
-@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_until_caught_up_leaves_the_task_to_resume(source, target, task):
     create_items(source)
     task.catch_up()
@@ -149,7 +156,7 @@ def test_refuses_a_source_that_is_not_its_own(source, target, task, new_database
     task.catch_up()
 
 
-@four_directions
+@both_ways_first
 def test_truncate_is_followed(source, target, task):
     create_items(source)
     task.catch_up()

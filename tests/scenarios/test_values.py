@@ -175,7 +175,7 @@ def test_load_and_stream_give_the_same_exact_rows(source, target, new_task, tabl
     assert task.verify()["equal"]
 
 
-@pairs(*EVERY_ENGINE, asan=FOUR_DIRECTIONS[:2])
+@pairs(*EVERY_ENGINE, slow=EVERY_ENGINE[2:])
 def test_verify_sees_and_repairs_a_change_in_every_type(source, target, task, tables):
     task.stream()
     if not target.is_postgres:

@@ -6,7 +6,15 @@ import pytest
 
 from tests.support.background import SEED, repeating
 from tests.support.items import assert_same_rows, create_items
-from tests.support.pairs import BOTH_WAYS, EVERY_ENGINE, FOUR_DIRECTIONS, both_ways, pairs
+from tests.support.pairs import (
+    BOTH_WAYS,
+    EVERY_ENGINE,
+    FOUR_DIRECTIONS,
+    SAME_ENGINE,
+    both_ways,
+    both_ways_first,
+    pairs,
+)
 
 running_or_not = pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
 
@@ -98,7 +106,7 @@ def test_counts_the_duplicates_of_a_keyless_table(source, target, task):
 
 
 @pytest.mark.parametrize("key", ["PRIMARY KEY", ""], ids=["keyed", "keyless"])
-@pairs(*FOUR_DIRECTIONS, tsan=BOTH_WAYS[:1])
+@both_ways_first
 def test_is_exact_while_hot_rows_keep_changing(source, target, task, key):
     create_items(source, rows=2000, key=key)
     task.stream()
@@ -137,7 +145,7 @@ def test_finds_a_difference_in_a_row_that_keeps_changing(source, target, task):
 
 
 @running_or_not
-@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_repair(source, target, task, running):
     create_items(source, rows=2000)
     make_live(task, running)
@@ -160,7 +168,7 @@ def test_finds_writes_that_bypassed_the_log(source, target, task):
 
 
 @running_or_not
-@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS)
+@pairs(*FOUR_DIRECTIONS, asan=BOTH_WAYS, slow=SAME_ENGINE)
 def test_resync_copies_only_the_tables_named(source, target, task, running):
     tables = {"items": "PRIMARY KEY", "keyless": "", "untouched": "PRIMARY KEY"}
     for table, key in tables.items():

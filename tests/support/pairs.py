@@ -5,15 +5,17 @@ import pytest
 from tests.support.servers import OTHER_VERSIONS
 
 
-def pairs(*names, asan=(), tsan=()):
+def pairs(*names, asan=(), tsan=(), slow=()):
     """Runs the test once for each "source-target", such as "mariadb-postgres".
 
-    The pairs that are also named in asan or tsan are repeated under that sanitizer. A pair
+    The pairs that are also named in asan or tsan are repeated under that sanitizer.
+    Those in slow are left to `make test-all`. A pair
     with a version that only `make test-all` installs is slow.
     """
 
     def pair(name):
         marks = [pytest.mark.asan] * (name in asan) + [pytest.mark.tsan] * (name in tsan)
+        marks += [pytest.mark.slow] * (name in slow)
         marks += [pytest.mark.slow] * any(side in OTHER_VERSIONS for side in name.split("-"))
         return pytest.param(*name.split("-"), id=name, marks=marks)
 
@@ -21,7 +23,8 @@ def pairs(*names, asan=(), tsan=()):
 
 
 BOTH_WAYS = ("mariadb-postgres", "postgres-mariadb")
-FOUR_DIRECTIONS = (*BOTH_WAYS, "postgres-postgres", "mariadb-mariadb")
+SAME_ENGINE = ("postgres-postgres", "mariadb-mariadb")
+FOUR_DIRECTIONS = (*BOTH_WAYS, *SAME_ENGINE)
 NEWER_VERSIONS = ("mysql-postgres18", "postgres18-mysql")
 OLDEST_AND_NEWEST = (
     "mysql5-postgres10",
@@ -33,4 +36,5 @@ EVERY_ENGINE = (*FOUR_DIRECTIONS, *NEWER_VERSIONS, *OLDEST_AND_NEWEST)
 
 both_ways = pairs(*BOTH_WAYS)
 four_directions = pairs(*FOUR_DIRECTIONS)
+both_ways_first = pairs(*FOUR_DIRECTIONS, slow=SAME_ENGINE)
 every_engine = pairs(*EVERY_ENGINE)

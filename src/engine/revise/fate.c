@@ -115,7 +115,8 @@ static void spread_doubt(const Fates *fates, const int *leaders_after) {
             !succession->intact || (!fates->is_live[id] && (regrouped || !succession->unchanged));
     }
     EACH (Succession, succession, revision->successions)
-        succession->intact = succession->intact && !in_doubt[fates->leaders[succession->before->id]];
+        if (succession->before && in_doubt[fates->leaders[succession->before->id]])
+            succession->intact = false;
 }
 
 void fates_decide(const Fates *fates) {
