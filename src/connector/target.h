@@ -85,8 +85,7 @@ typedef struct {
      * stopped. */
     bool (*carry_loose_data)(Target *target, const Access *source, const Catalog *catalog, GError **error);
 
-    /* As a step: drops the table if it exists, with the views on it; or just empties it, quickly. */
-    bool (*drop_table)(Target *target, const Table *table, GError **error);
+    /* As a step: empties the table, quickly. */
     bool (*empty_table)(Target *target, const Table *table, GError **error);
 
     bool (*has_table)(Target *target, const Table *table, bool *exists, GError **error);

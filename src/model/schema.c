@@ -136,15 +136,6 @@ Table *table_add_target(Table *table, const char *schema, const char *name) {
     return target;
 }
 
-void catalog_clear_plan(Catalog *catalog) {
-    EACH (Table, table, catalog->tables)
-        shape_free(&table_shape, g_steal_pointer(&table->target));
-    EACH (Sequence, sequence, catalog->sequences)
-        g_clear_pointer(&sequence->target_name, g_free);
-    g_ptr_array_set_size(catalog->steps, 0);
-    g_clear_pointer(&catalog->access_script, g_free);
-}
-
 Table *catalog_find_table(const Catalog *catalog, const char *schema, const char *name) {
     EACH (Table, table, catalog->tables)
         if (g_str_equal(table->name, name) && g_strcmp0(table->schema, schema) == 0)

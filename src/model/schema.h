@@ -288,9 +288,6 @@ Partition *table_add_partition(Table *table, const char *name);
  * nullability and `native` flag. The target then sets the rest, and adds the indexes that it will build. */
 Table *table_add_target(Table *table, const char *schema, const char *name);
 
-/* Forgets what a target planned, so that it can plan again. Remarks stay. */
-void catalog_clear_plan(Catalog *catalog);
-
 /* NULL if there is none. It searches the whole list. */
 Table *catalog_find_table(const Catalog *catalog, const char *schema, const char *name);
 

@@ -21,7 +21,7 @@ static json_t *find_requests(Target *target, GError **error) {
 static bool relate_tables(Session *session, Revision *revision, json_t *notes, GError **error) {
     Source *source = session->source;
     TableFilter filter = task_record_filter(&session->record);
-    if (session->record.one_off || note_text(notes, NOTE_GAP) || !source->functions->revise)
+    if (session->record.one_off || note_text(notes, NOTE_GAP))
         return (revision->after = source->functions->read_catalog(source, filter, error)) != NULL;
     EACH (Table, table, revision->before->tables)
         revision->lost[table->id] = note_is_lost(notes, NOTE_ON(table));

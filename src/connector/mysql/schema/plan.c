@@ -295,7 +295,6 @@ bool my_plan(MyConnection *connection, Catalog *catalog, GError **error) {
     };
     if (!learn_target(&plan, error))
         return false;
-    catalog_clear_plan(catalog);
     EACH (Remark, remark, catalog->remarks)
         is_news(&plan, remark->kind, remark->name, remark->reason);
     plan_tables(&plan);

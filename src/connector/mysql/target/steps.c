@@ -237,30 +237,6 @@ bool my_swap_table(Target *target, const Table *table, GError **error) {
     return suspend(self, &was_open, error) && resume(self, was_open, swap_aside(self, table, error), error);
 }
 
-/* The server stores a view with each table's name in full, and quoted. */
-static bool drop_with_views(MyTarget *self, const char *kind, const char *schema, const char *name,
-                            GError **error) {
-    g_autofree char *quoted = sql_format(DIALECT_MYSQL, "%Q", schema, name);
-    g_autoptr(MyResult) views =
-        my_query(self->connection, error,
-                 "SELECT table_name FROM information_schema.views WHERE table_schema = %L "
-                 "AND LOCATE(CAST(%L AS BINARY), CAST(view_definition AS BINARY))",
-                 schema, quoted);
-    if (!views || !my_run(self->connection, error, "DROP %s IF EXISTS %s", kind, quoted))
-        return false;
-    for (MYSQL_ROW row; (row = mysql_fetch_row(views));)
-        if (!g_str_equal(row[0], name) && !drop_with_views(self, "VIEW", schema, row[0], error))
-            return false;
-    return true;
-}
-
-bool my_drop_table(Target *target, const Table *table, GError **error) {
-    MyTarget *self = my_target(target);
-    bool was_open;
-    return suspend(self, &was_open, error) &&
-           resume(self, was_open, drop_with_views(self, "TABLE", table->schema, table->name, error), error);
-}
-
 bool my_empty_table(Target *target, const Table *table, GError **error) {
     g_autofree char *sql = sql_format(DIALECT_MYSQL, "TRUNCATE TABLE %Q", table->schema, table->name);
     return my_run_step(target, &(Step){.sql = sql}, error);

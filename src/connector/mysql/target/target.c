@@ -109,7 +109,6 @@ static const TargetFunctions functions = {
     .plan_revision = plan_revision,
     .step_evidence = my_step_evidence,
     .swap_table = my_swap_table,
-    .drop_table = my_drop_table,
     .empty_table = my_empty_table,
     .has_table = my_has_table,
     .write_sequences = my_set_sequences,

@@ -84,9 +84,8 @@ void pg_append_generation(GString *sql, const Column *column);
 /* The addresses of the objects that the task has made on the target. */
 GHashTable *pg_own_addresses(PgConnection *connection, GError **error);
 
-/* The statements for swap_table and drop_table */
+/* The statements for swap_table */
 char *pg_swap_sql(const Table *target);
-char *pg_drop_table_sql(const Table *target);
 
 /* Appends "; COMMENT ON <pattern> IS ...", if there is a comment. */
 void pg_append_comment(GString *sql, const char *comment, const char *pattern, ...);

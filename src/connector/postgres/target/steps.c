@@ -87,11 +87,6 @@ bool pg_target_swap_table(Target *target, const Table *table, GError **error) {
     return run_on_table(target, table, sql, error);
 }
 
-bool pg_target_drop_table(Target *target, const Table *table, GError **error) {
-    g_autofree char *sql = pg_drop_table_sql(table);
-    return run_on_table(target, table, sql, error);
-}
-
 bool pg_target_empty_table(Target *target, const Table *table, GError **error) {
     const PgLayout *layout = pg_writer_layout(pg_writer(target), table, error);
     g_autofree char *sql = layout ? g_strconcat("TRUNCATE ", layout->relation, NULL) : NULL;

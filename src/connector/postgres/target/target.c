@@ -90,7 +90,6 @@ static const TargetFunctions functions = {
     .plan_revision = target_plan_revision,
     .swap_table = pg_target_swap_table,
     .carry_loose_data = pg_target_carry_loose_data,
-    .drop_table = pg_target_drop_table,
     .empty_table = pg_target_empty_table,
     .has_table = target_has_table,
     .write_sequences = target_write_sequences,

@@ -64,7 +64,6 @@ bool pg_target_commit(Target *target, bool durable, GError **error);
 /* steps.c */
 bool pg_target_run_step(Target *target, const Step *step, GError **error);
 bool pg_target_swap_table(Target *target, const Table *table, GError **error);
-bool pg_target_drop_table(Target *target, const Table *table, GError **error);
 bool pg_target_empty_table(Target *target, const Table *table, GError **error);
 
 /* large_objects.c */

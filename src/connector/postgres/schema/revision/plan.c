@@ -11,7 +11,7 @@ static void append_discard(GString *sql, const char *schema, const char *table) 
     APPEND(sql, "; SELECT _rowlift.discard_table(_rowlift.relation(%L, %L))", schema, table);
 }
 
-char *pg_drop_table_sql(const Table *target) {
+static char *drop_table_sql(const Table *target) {
     g_autofree char *aside = table_aside_name(target);
     g_autoptr(GString) sql = g_string_new(NULL);
     append_discard(sql, target->schema, aside);
@@ -129,7 +129,7 @@ static void append_type_removals(GString *sql, const GPtrArray *steps) {
 }
 
 static void drop_table(Reviser *reviser, const Table *table, const GPtrArray *steps) {
-    g_autofree char *label = table_label(table), *drop = pg_drop_table_sql(table->target);
+    g_autofree char *label = table_label(table), *drop = drop_table_sql(table->target);
     g_autoptr(GString) sql = g_string_new(drop);
     append_type_removals(sql, steps);
     revise(reviser, STAGE_REVISE, NULL, "drop table", label, "%s", sql->str);
